@@ -1,0 +1,72 @@
+"""What a new process pays: importing, a cold build and a cached one."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from report import Target, medians, print_table
+
+import ctypes_bridge as cb
+from ctypes_bridge.compiler.toolkit import find_nvcc
+
+SOURCE = Path(__file__).with_name("launch.cu")
+ROUNDS = 9
+CACHED_BUDGET_MS = 30
+
+TARGETS = [
+    Target("import ctypes_bridge", "import numpy", 1.3),
+    Target("cold build", "nvcc -shared", 1.5),
+    Target("cached compile", "budget", 1.0),
+]
+
+
+def in_new_process(setup: str, statement: str, cache: str) -> float:
+    script = (
+        f"import sys, time; {setup}; start = time.perf_counter(); {statement}; "
+        "print((time.perf_counter() - start) * 1000)"
+    )
+    # An installed package has its bytecode, and so must this checkout for a fair comparison.
+    environment = os.environ | {"CTYPES_BRIDGE_CACHE": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", script, str(SOURCE)]
+    return float(subprocess.check_output(command, env=environment))
+
+
+def main() -> None:
+    card = "sm_{}{}".format(*cb.devices()[0].compute_capability) if cb.has_gpu() else "sm_90"
+    # Starting the driver costs every library the same, so it is timed apart.
+    started = "import ctypes_bridge as cb; cb.has_gpu()"
+    forbid_processes = "sys.addaudithook(lambda e, _: e == 'subprocess.Popen' and sys.exit(e))"
+    compile_ = f"cb.compile(sys.argv[1], backend='gpu', arch={None if cb.has_gpu() else card!r})"
+
+    with tempfile.TemporaryDirectory() as scratch:
+        warm = os.path.join(scratch, "warm")
+        in_new_process(started, compile_, warm)
+
+        def bare_nvcc() -> float:
+            flags = ["-shared", "-Xcompiler", "-fPIC", f"-arch={card}", "-o", "bare.so"]
+            start = time.perf_counter()
+            subprocess.run([find_nvcc(), SOURCE, *flags], cwd=scratch, check=True)
+            return (time.perf_counter() - start) * 1000
+
+        measures = {
+            "import numpy": lambda: in_new_process("pass", "import numpy", warm),
+            "import ctypes_bridge": lambda: in_new_process("pass", "import ctypes_bridge", warm),
+            "starting the driver": lambda: in_new_process(*started.split("; "), cache=warm),
+            "nvcc -shared": bare_nvcc,
+            "cold build": lambda: in_new_process(started, compile_, tempfile.mkdtemp(dir=scratch)),
+            "cached compile": lambda: in_new_process(
+                f"{started}; {forbid_processes}", compile_, warm
+            ),
+        }
+        times = medians(measures, ROUNDS) | {"budget": CACHED_BUDGET_MS}
+    print(f"{os.cpu_count()} cores, {card}, median of {ROUNDS} new processes\n")
+    print_table(times, "ms", TARGETS)
+
+
+if __name__ == "__main__":
+    main()

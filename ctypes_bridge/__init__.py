@@ -1,0 +1,93 @@
+"""Call CUDA C++ from Python through a plain shared library, with every argument checked."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from .errors import ArgumentError, BuildError, CudaError, Error, HostError, KernelFault, LoadError
+from .runtime.array import DeviceArray
+from .runtime.creation import (
+    device,
+    empty,
+    empty_like,
+    full,
+    pinned_empty,
+    to_device,
+    zeros,
+    zeros_like,
+)
+from .runtime.selection import has_gpu, release_memory, synchronize, use_device
+from .runtime.stream import Event, Stream
+
+# These load on first use, which keeps the import quick.
+_LAZY = {
+    "binding.building": ("build", "compile"),
+    "binding.geometry": ("dim",),
+    "binding.library": ("Library",),
+    "binding.loading": ("load",),
+    "compiler.locations": ("include_dir",),
+    "runtime.device_info": ("devices",),
+    "runtime.timing": ("benchmark", "timer"),
+    "testing": ("test_close", "testing"),
+}
+
+if TYPE_CHECKING:
+    from . import testing
+    from .binding.building import build, compile
+    from .binding.geometry import dim
+    from .binding.library import Library
+    from .binding.loading import load
+    from .compiler.locations import include_dir
+    from .runtime.device_info import devices
+    from .runtime.timing import benchmark, timer
+    from .testing import test_close
+else:
+
+    def __getattr__(name: str) -> object:
+        for path, names in _LAZY.items():
+            if name in names:
+                module = importlib.import_module(f".{path}", __name__)
+                globals()[name] = module if name == path else getattr(module, name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ArgumentError",
+    "BuildError",
+    "CudaError",
+    "DeviceArray",
+    "Error",
+    "Event",
+    "HostError",
+    "KernelFault",
+    "Library",
+    "LoadError",
+    "Stream",
+    "benchmark",
+    "build",
+    "compile",
+    "device",
+    "devices",
+    "dim",
+    "empty",
+    "empty_like",
+    "full",
+    "has_gpu",
+    "include_dir",
+    "load",
+    "pinned_empty",
+    "release_memory",
+    "synchronize",
+    "test_close",
+    "testing",
+    "timer",
+    "to_device",
+    "use_device",
+    "zeros",
+    "zeros_like",
+]

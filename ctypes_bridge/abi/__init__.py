@@ -1,0 +1,1 @@
+"""What a library says about itself, and how a call crosses into it."""

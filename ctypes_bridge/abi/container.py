@@ -1,0 +1,78 @@
+"""How a manifest and a checksum sit in a library file, to be read without running it."""
+
+from __future__ import annotations
+
+import struct
+import zlib
+
+from ..errors import LoadError
+from .manifest import FORMAT, Manifest, NewerFormat, decode, encode
+
+# The manifest is data inside the library, so that it survives `strip` and signing.
+_MANIFEST_MARKER = b"\x7fctypes_bridge\x00\x01"
+_MANIFEST_HEADER = struct.Struct("<16sII")
+
+# The seal follows the last byte that the linker wrote. Tools that rewrite a library drop it.
+_SEAL_MARKER = b"\x7fcb seal"
+_SEAL = struct.Struct("<I8s")
+
+_ELF_HEADER = struct.Struct("<40xQ10xHH")
+
+_REBUILD = "Build or copy it again."
+
+
+def embedded(manifest: Manifest) -> bytes:
+    """The bytes that a library carries as `cb_manifest`."""
+    text = encode(manifest)
+    return _MANIFEST_HEADER.pack(_MANIFEST_MARKER, len(text), zlib.crc32(text)) + text
+
+
+def sealed(library: bytes) -> bytes:
+    return library + _SEAL.pack(zlib.crc32(library), _SEAL_MARKER)
+
+
+def has_seal(library: bytes) -> bool:
+    return len(library) >= _SEAL.size and library.endswith(_SEAL_MARKER)
+
+
+def seal_is_intact(library: bytes) -> bool:
+    if not has_seal(library):
+        return False
+    checksum: int = _SEAL.unpack(library[-_SEAL.size :])[0]
+    return checksum == zlib.crc32(memoryview(library)[: -_SEAL.size])
+
+
+def read_manifest(library: bytes, name: str) -> Manifest:
+    """The manifest in a library's bytes. Errors call the file `name`."""
+    if has_seal(library) and not seal_is_intact(library):
+        raise LoadError(f"{name} is damaged: its checksum does not match. {_REBUILD}")
+    if len(library) < _declared_size(library):
+        raise LoadError(f"{name} is truncated: it has only {len(library):,} bytes. {_REBUILD}")
+    start = library.find(_MANIFEST_MARKER)
+    if start < 0:
+        raise LoadError(
+            f"{name} has no manifest, so it is not a library that ctypes_bridge built. "
+            "Build it with cb.build(), or compile its source with cb.compile()."
+        )
+    try:
+        _, length, checksum = _MANIFEST_HEADER.unpack_from(library, start)
+        text = library[start + _MANIFEST_HEADER.size :][:length]
+        if zlib.crc32(text) != checksum:
+            raise ValueError("its checksum does not match")
+        return decode(text)
+    except NewerFormat as newer:
+        raise LoadError(
+            f"{name} has library format {newer}, and this release reads formats up to {FORMAT}. "
+            "Upgrade ctypes_bridge."
+        ) from None
+    except (ValueError, struct.error) as error:
+        raise LoadError(f"{name} has a damaged manifest: {error}. {_REBUILD}") from None
+
+
+def _declared_size(library: bytes) -> int:
+    """Where an ELF file says that it ends. A loader crashes on one that is cut short."""
+    if not library.startswith(b"\x7fELF"):
+        return 0
+    section_table, entry_size, entries = _ELF_HEADER.unpack_from(library.ljust(_ELF_HEADER.size))
+    size: int = section_table + entry_size * entries
+    return size

@@ -1,0 +1,178 @@
+"""A library's description of itself, and its JSON form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_args
+
+from .packet import offsets_of
+from .signature import Memory, Parameter, Signature
+from .types import CType, Field, Kind
+
+FORMAT = 1
+
+_T = TypeVar("_T")
+
+
+class NewerFormat(ValueError):
+    """The manifest comes from a later release than this one."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A `__device__`, `__constant__` or `__managed__` variable."""
+
+    name: str
+    symbol: str
+    type: CType
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Everything needed to call a library.
+
+    `templates` names the kernel templates, and `unbound` says why other names cannot be used.
+    `device_state` names the mutable device variables, which a second build would not share.
+    """
+
+    backend: str
+    architectures: tuple[str, ...]
+    toolkit: str
+    functions: tuple[Signature, ...]
+    variables: tuple[Variable, ...]
+    types: Mapping[str, CType]
+    templates: tuple[str, ...]
+    unbound: Mapping[str, str]
+    device_state: tuple[str, ...]
+
+
+def encode(manifest: Manifest) -> bytes:
+    """JSON in which each type stands once, in a table, after the types that it refers to."""
+    table: list[dict[str, Any]] = []
+    places: dict[CType, int] = {}
+
+    def place(ctype: CType) -> int:
+        if ctype not in places:
+            row = vars(ctype) | {
+                "element": None if ctype.element is None else place(ctype.element),
+                "fields": [vars(field) | {"type": place(field.type)} for field in ctype.fields],
+            }
+            places[ctype] = len(table)
+            table.append(row)
+        return places[ctype]
+
+    def function(signature: Signature) -> dict[str, Any]:
+        parameters = [vars(each) | {"type": place(each.type)} for each in signature.parameters]
+        return vars(signature) | {"parameters": parameters, "result": place(signature.result)}
+
+    document = {"format": FORMAT} | vars(manifest)
+    document |= {
+        "functions": [function(each) for each in manifest.functions],
+        "variables": [vars(each) | {"type": place(each.type)} for each in manifest.variables],
+        "types": {name: place(ctype) for name, ctype in manifest.types.items()},
+        "type_table": table,
+    }
+    return json.dumps(document, separators=(",", ":")).encode()
+
+
+def decode(text: bytes) -> Manifest:
+    """Read a manifest, or raise ValueError. Unknown keys are ignored."""
+    try:
+        document = json.loads(text)
+        if _typed(document["format"], int) > FORMAT:
+            raise NewerFormat(document["format"])
+        return _manifest(document)
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"a part is missing or misshapen ({error!r})") from error
+
+
+def _manifest(document: dict[str, Any]) -> Manifest:
+    table: dict[int, CType] = {}
+    for place, row in enumerate(document["type_table"]):
+        table[place] = _ctype(row, table)
+    return Manifest(
+        backend=_typed(document["backend"], str),
+        architectures=_names(document["architectures"]),
+        toolkit=_typed(document["toolkit"], str),
+        functions=tuple(_signature(row, table) for row in document["functions"]),
+        variables=tuple(
+            Variable(_typed(row["name"], str), _symbol(row), table[row["type"]])
+            for row in document["variables"]
+        ),
+        types={name: table[place] for name, place in document["types"].items()},
+        templates=_names(document["templates"]),
+        unbound={name: _typed(reason, str) for name, reason in document["unbound"].items()},
+        device_state=_names(document["device_state"]),
+    )
+
+
+def _ctype(row: dict[str, Any], table: dict[int, CType]) -> CType:
+    ctype = CType(
+        kind=_one_of(row["kind"], get_args(Kind)),
+        name=_typed(row["name"], str),
+        size=_typed(row["size"], int),
+        alignment=_typed(row["alignment"], int),
+        const=_typed(row["const"], bool),
+        element=None if row["element"] is None else table[row["element"]],
+        fields=tuple(
+            Field(_typed(field["name"], str), _typed(field["offset"], int), table[field["type"]])
+            for field in row["fields"]
+        ),
+    )
+    needs_element = ctype.is_address or ctype.kind in ("enum", "vector", "array", "function")
+    if (
+        ctype.size < 0
+        or ctype.alignment < 1
+        or needs_element != (ctype.element is not None)
+        or (ctype.kind in ("vector", "array") and ctype.inner.size == 0)
+    ):
+        raise ValueError(f"the type {ctype.name!r} is impossible")
+    return ctype
+
+
+def _signature(row: dict[str, Any], table: dict[int, CType]) -> Signature:
+    parameters = tuple(
+        Parameter(
+            name=_typed(each["name"], str),
+            declaration=_typed(each["declaration"], str),
+            type=table[each["type"]],
+            offset=_typed(each["offset"], int),
+            memory=_one_of(each["memory"], get_args(Memory)),
+            elements=None if each["elements"] is None else _typed(each["elements"], str),
+            default=each["default"],
+        )
+        for each in row["parameters"]
+    )
+    name = _typed(row["name"], str)
+    if [each.offset for each in parameters] != offsets_of(each.type for each in parameters):
+        raise ValueError(f"the parameters of {name} are misplaced")
+    kind = _one_of(row["kind"], ("kernel", "host"))
+    signature = Signature(name, kind, _symbol(row), parameters, table[row["result"]])
+    for parameter in parameters:
+        signature.extent(parameter)
+    return signature
+
+
+def _typed(value: object, expected: type[_T]) -> _T:
+    if not isinstance(value, expected):
+        raise ValueError(f"{value!r} is no {expected.__name__}")
+    return value
+
+
+def _one_of(value: Any, choices: tuple[str, ...]) -> Any:
+    if value not in choices:
+        raise ValueError(f"{value!r} is none of {', '.join(choices)}")
+    return value
+
+
+def _names(values: object) -> tuple[str, ...]:
+    return tuple(_typed(value, str) for value in _typed(values, list))
+
+
+def _symbol(row: dict[str, Any]) -> str:
+    symbol = _typed(row["symbol"], str)
+    if not (symbol.isascii() and symbol.isidentifier()):
+        raise ValueError(f"{symbol!r} is no symbol")
+    return symbol

@@ -1,0 +1,28 @@
+"""The layout and codes of a call, as `cuda_src/include/ctypes_bridge/abi.h` defines them."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable
+
+from .types import CType, align_up
+
+# A cb_packet is a launch's configuration, then the two fields that each call sets anew.
+CONFIGURATION = struct.Struct("<3I3IQI")
+HEADER = struct.Struct(f"<{CONFIGURATION.size}sIQ")
+LIMITS = struct.Struct("<4i")
+
+DECLINED = -1
+HOST_FAILED = -2
+
+COOPERATIVE = 1
+VERIFY_POINTERS = 2
+
+
+def offsets_of(types: Iterable[CType]) -> list[int]:
+    """Where arguments of these types lie in a packet."""
+    offsets, end = [], HEADER.size
+    for ctype in types:
+        offsets.append(align_up(end, ctype.alignment))
+        end = offsets[-1] + ctype.size
+    return offsets

@@ -1,0 +1,48 @@
+"""The signatures of a library's functions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .extent import Extent, parse_extent
+from .types import CType
+
+Memory = Literal["device", "host", "unknown"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One parameter. `offset` is its place in a packet, and `elements` an annotation's count.
+
+    `default` is a literal default argument. A null pointer is 0.
+    """
+
+    name: str
+    declaration: str
+    type: CType
+    offset: int
+    memory: Memory = "unknown"
+    elements: str | None = None
+    default: bool | int | float | None = None
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A kernel or host function. Its entry points are named after `symbol`."""
+
+    name: str
+    kind: Literal["kernel", "host"]
+    symbol: str
+    parameters: tuple[Parameter, ...]
+    result: CType
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(each.declaration for each in self.parameters)})"
+
+    def extent(self, parameter: Parameter) -> Extent | None:
+        """How many elements a pointer needs, as a function of the arguments."""
+        if parameter.elements is None:
+            return None
+        integers = {each.name: i for i, each in enumerate(self.parameters) if each.type.is_integer}
+        return parse_extent(parameter.elements, integers)

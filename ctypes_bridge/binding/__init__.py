@@ -1,0 +1,1 @@
+"""Libraries as Python objects, whose functions check their arguments."""

@@ -1,0 +1,121 @@
+"""From source files to a library: `compile` loads it, and `build` leaves it in a file."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ..abi.container import read_manifest
+from ..compiler.cache import Built, cached_build
+from ..compiler.files import read_if_present, write_whole
+from ..compiler.locations import library_file_name
+from ..compiler.nvcc import Nvcc
+from ..compiler.recipe import (
+    Architectures,
+    Defines,
+    Names,
+    PathLike,
+    Paths,
+    Recipe,
+    instance_name,
+    make_recipe,
+)
+from ..compiler.toolchain import Toolchain
+from ..compiler.toolkit import find_nvcc
+from ..errors import ArgumentError, BuildError
+from ..runtime.selection import GPU, backend_named
+from .library import Library
+from .module import Module
+
+
+def compile(
+    *paths: PathLike,
+    source: str | None = None,
+    instantiate: Names = None,
+    defines: Defines = None,
+    include_dirs: Paths = None,
+    libraries: Paths = None,
+    options: Names = None,
+    arch: Architectures = None,
+    backend: str | None = None,
+) -> Library:
+    """Build CUDA C++ files, or a `source` string, and load the result. Builds are cached.
+
+    `instantiate` names template instances, such as "scale<float, 4>". `defines` is a dict, or a
+    list of "NAME=value". `libraries` are names or paths, and `options` are flags for nvcc.
+    """
+    recipe = make_recipe(
+        paths, source, instantiate, defines, include_dirs, libraries, options, arch
+    )
+    toolchain = toolchain_for(recipe, backend)
+    built = cached_build(recipe, toolchain)
+    inputs = built.inputs
+
+    def build_instance(name: str) -> Module:
+        current = cached_build(recipe, toolchain)
+        if current.inputs != inputs:
+            raise BuildError(
+                f"Cannot instantiate {name}: the source has changed since this library was built. "
+                "Call cb.compile() again."
+            )
+        return _load(cached_build(replace(recipe, instantiate=(instance_name(name),)), toolchain))
+
+    return Library(_load(built), build_instance)
+
+
+def build(
+    *paths: PathLike,
+    output: PathLike | None = None,
+    source: str | None = None,
+    instantiate: Names = None,
+    defines: Defines = None,
+    include_dirs: Paths = None,
+    libraries: Paths = None,
+    options: Names = None,
+    arch: Architectures = None,
+    backend: str | None = None,
+) -> Path:
+    """Build as `compile` does, write the library to `output`, and return its path.
+
+    `output` is a file or a folder, by default the current one. An identical file is left alone.
+    """
+    recipe = make_recipe(
+        paths, source, instantiate, defines, include_dirs, libraries, options, arch
+    )
+    toolchain = toolchain_for(recipe, backend)
+    target = _output_path(output, library_file_name(recipe.name, toolchain.backend))
+    content = cached_build(recipe, toolchain).content
+    try:
+        if read_if_present(target) != content:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(target, content, 0o777)
+    except OSError as error:
+        raise BuildError(f"Cannot write {target}: {error.strerror}.") from error
+    return target
+
+
+def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:
+    backend_named(backend)
+    needs_cards = not recipe.architectures or "native" in recipe.architectures
+    return Nvcc(find_nvcc(), GPU.architectures() if needs_cards else ())
+
+
+def _load(built: Built) -> Module:
+    return Module(read_manifest(built.content, str(built.path)), built.path, built.path)
+
+
+def _output_path(output: PathLike | None, file_name: str) -> Path:
+    if not isinstance(output, (str, os.PathLike, type(None))):
+        raise ArgumentError(f"output= takes a path, got {output!r}.")
+    path = Path(output or ".").expanduser().absolute()
+    if path.is_dir() or os.fspath(output or "").endswith(("/", os.sep)):
+        return path / file_name
+    if not path.suffix:
+        return path.with_name(path.name + file_name[file_name.rindex(".") :])
+    if not {".so", ".dll", ".dylib"} & set(path.suffixes):
+        raise ArgumentError(
+            f"output={path.name!r} does not name a library, and might overwrite another kind of "
+            "file. End it in .so or .dll, or give a folder."
+        )
+    return path

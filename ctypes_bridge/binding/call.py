@@ -1,0 +1,92 @@
+"""Checks all the arguments of one call, and says what is wrong with any. This is the slow path."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..abi.packet import HEADER
+from ..abi.signature import Parameter, Signature
+from ..errors import ArgumentError
+from ..runtime.backend import Backend
+from ..runtime.stream import Stream
+from .footprint import Footprint
+from .mismatch import Mismatch
+from .pointers import PointerWriter
+from .values import write_value
+
+
+class Call:
+    """A checked call, of which nothing has run yet. `packet` lacks only its header."""
+
+    def __init__(
+        self,
+        signature: Signature,
+        backend: Backend,
+        arguments: Sequence[Any],
+        stream: Stream | None = None,
+    ) -> None:
+        self.signature = signature
+        self.footprint = Footprint(backend)
+        self.packet = bytearray(packet_size(signature))
+        arguments = self._with_defaults(arguments)
+        rooms = []
+        for parameter, argument in zip(signature.parameters, arguments, strict=True):
+            pointers = PointerWriter(backend, parameter.memory, self.footprint)
+            with self._blaming(parameter.name):
+                write_value(parameter.type, argument, self.packet, parameter.offset, pointers)
+            rooms.append(pointers.room)
+        with self._blaming("the stream"):
+            self.footprint.use_stream(stream)
+        for parameter, room in zip(signature.parameters, rooms, strict=True):
+            if parameter.elements is not None and room is not None:
+                with self._blaming(parameter.name):
+                    self._check_room(parameter, room)
+
+    def _with_defaults(self, given: Sequence[Any]) -> Sequence[Any]:
+        parameters = self.signature.parameters
+        missing = parameters[len(given) :]
+        if len(given) > len(parameters) or any(each.default is None for each in missing):
+            count = f"{len(parameters)} argument{'' if len(parameters) == 1 else 's'}"
+            names = f" Missing: {', '.join(each.name for each in missing)}." if missing else ""
+            raise ArgumentError(f"{self.signature}: takes {count}, got {len(given)}.{names}")
+        return [*given, *(each.default for each in missing)]
+
+    def _check_room(self, parameter: Parameter, room: int) -> None:
+        extent = self.signature.extent(parameter)
+        assert extent is not None
+        try:
+            needed = extent([self._integer(each) for each in self.signature.parameters])
+        except ZeroDivisionError:
+            raise Mismatch(f"needs {parameter.elements} elements, which divides by 0") from None
+        held = room // max(parameter.type.inner.size, 1)
+        if needed < 0:
+            raise Mismatch(f"needs {parameter.elements} elements, and that is negative: {needed}")
+        if held < needed:
+            count = (
+                str(needed)
+                if parameter.elements == str(needed)
+                else f"{parameter.elements} = {needed}"
+            )
+            raise Mismatch(
+                f"needs at least {count} elements, got {held}",
+                "Pass a longer array, or a smaller count.",
+            )
+
+    def _integer(self, parameter: Parameter) -> int:
+        """A parameter's value as the function will see it."""
+        ctype = parameter.type.inner if parameter.type.kind == "enum" else parameter.type
+        content = self.packet[parameter.offset : parameter.offset + ctype.size]
+        return int.from_bytes(content, "little", signed=ctype.kind == "int")
+
+    @contextlib.contextmanager
+    def _blaming(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Mismatch as mismatch:
+            raise ArgumentError(f"{self.signature}: {mismatch.about(name)}") from None
+
+
+def packet_size(signature: Signature) -> int:
+    return max((each.offset + each.type.size for each in signature.parameters), default=HEADER.size)

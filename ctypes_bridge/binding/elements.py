@@ -1,0 +1,62 @@
+"""Which arrays suit a pointer to a given type."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..abi.dtypes import DType, dtype_of, scalars_in
+from ..abi.types import CType
+from ..runtime.host_arrays import Shape
+from .mismatch import Mismatch, dtype_name, with_article
+
+_BYTES = frozenset(map(np.dtype, ("i1", "u1", "S1")))
+
+
+def check_elements(target: CType, dtype: DType, shape: Shape) -> None:
+    """Raise a Mismatch unless an array of this dtype and shape is an array of `target`."""
+    if not dtype.hasobject and (target.size == 0 or _suits(target, dtype)):
+        whole = target.size == 0 or math.prod(shape) * dtype.itemsize % target.size == 0
+        row = math.prod(shape[-1:]) * dtype.itemsize
+        if whole and (target.kind != "vector" or len(shape) < 2 or row % target.size == 0):
+            return
+        wanted = (
+            f"whole {target.declare()} elements, of {target.size // dtype.itemsize} numbers each"
+        )
+        remedy = ""
+    elif target.size == 0:
+        wanted, remedy = "an array of numbers", ""
+    elif target.kind in ("struct", "opaque"):
+        wanted = f"an array of {target.name}, which has {target.size} bytes"
+        remedy = f'Make it with dtype=lib.dtypes["{target.name}"].'
+    else:
+        base = dtype_of(target).base
+        wanted = f"{with_article(dtype_name(base))} array"
+        module = "ml_dtypes" if base.name == "bfloat16" else "np"
+        remedy = (
+            ""
+            if base.kind == "V" and module == "np"
+            else f"Convert it with {{}}.astype({module}.{base})."
+        )
+    raise Mismatch(f"needs {wanted}, got {dtype_name(dtype)} with shape {shape}", remedy)
+
+
+def _suits(target: CType, dtype: DType) -> bool:
+    wanted = dtype_of(target)
+    if dtype == wanted.base:
+        return True
+    if target.name == "char":
+        return dtype in _BYTES
+    if target.name in ("signed char", "unsigned char"):
+        return dtype == np.dtype("S1")
+    if target.is_address:
+        return dtype == np.dtype(np.intp)
+    if target.kind == "bfloat":
+        return dtype == np.dtype("V2")  # How the array interface spells it.
+    if target.kind == "array":
+        return _suits(target.inner, dtype)
+    if target.kind == "vector":
+        return dtype.itemsize == target.size and scalars_in(dtype) == scalars_in(wanted)
+    # Nothing is known of an opaque type but its size.
+    return target.kind == "opaque" and dtype.kind == "V" and dtype.itemsize == target.size

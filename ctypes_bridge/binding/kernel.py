@@ -1,0 +1,209 @@
+"""A `__global__` function, and the ways to launch it."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ..abi import packet
+from ..abi.signature import Signature
+from ..errors import ArgumentError, Error
+from ..runtime.stream import as_stream
+from . import geometry
+from .call import Call
+from .fast import Launcher, LauncherFactory, launcher_factory
+from .geometry import Configuration
+from .mismatch import Mismatch
+from .module import Module
+
+_MOST_REMEMBERED = 256
+_COOPERATIVE_LAUNCH_TOO_LARGE = 720
+
+
+class Kernel:
+    """Launch it as `kernel[grid, block](...)`, or as `kernel(..., threads=n)`."""
+
+    def __init__(self, module: Module, signature: Signature) -> None:
+        self.signature = str(signature)
+        self.__name__ = signature.name
+        self.__doc__ = f"__global__ void {signature}"
+        self._declared = signature
+        self._module = module
+        self._entry = module.entry(f"cb_launch_{signature.symbol}")
+        self._launchers: dict[object, Launcher] = {}
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.signature}>"
+
+    def __getitem__(self, key: Any) -> Launcher:
+        """A launcher for `[grid, block]`, or `[grid, block, stream, shared]`."""
+        # This is on the hot path. 1.0 and True equal 1 as keys, so the types are checked too.
+        try:
+            launcher = self._launchers[key]
+            if type(key[0]) is int is type(key[1]) and len(key) == 2:
+                return launcher
+        except (KeyError, TypeError):
+            launcher = None
+        if launcher is not None and _is_plain(key):
+            return launcher
+        if not isinstance(key, tuple) or not 2 <= len(key) <= 4:
+            raise self._misuse("needs both a grid and a block")
+        launcher = self._launcher(self._configuration(*key))
+        if _is_plain(key):
+            if len(self._launchers) >= _MOST_REMEMBERED:
+                self._launchers.clear()
+            self._launchers[key] = launcher
+        return launcher
+
+    def __call__(
+        self,
+        *arguments: Any,
+        grid: Any = None,
+        block: Any = None,
+        threads: Any = None,
+        stream: object = None,
+        shared: int = 0,
+        cooperative: bool = False,
+        **unknown: object,
+    ) -> None:
+        """Launch with a `grid` and `block`, or with enough blocks for `threads`."""
+        if unknown:
+            raise self._misuse(f"takes its arguments by position, got {next(iter(unknown))}=")
+        if threads is not None:
+            if grid is not None:
+                raise self._misuse("takes threads= or grid=, but not both")
+            grid, block = self._cover(threads, block)
+            if 0 in grid:
+                self._check(arguments)
+                return
+        elif grid is None or block is None:
+            raise self._misuse("is a kernel, and needs a grid and a block")
+        if cooperative:
+            configuration = self._configuration(grid, block, stream, shared)
+            self._launch(configuration, arguments, packet.COOPERATIVE)
+        elif stream is None and type(shared) is int and shared == 0:
+            self[grid, block](*arguments)
+        else:
+            self[grid, block, stream, shared](*arguments)
+
+    def _check(self, arguments: Sequence[Any]) -> None:
+        Call(self._declared, self._module.backend, arguments)
+
+    def _configuration(
+        self, grid: Any, block: Any, stream: Any = None, shared: Any = 0
+    ) -> Configuration:
+        try:
+            return Configuration(
+                geometry.checked_grid(grid),
+                geometry.checked_block(block),
+                as_stream(stream, self._module.backend),
+                geometry.checked_shared(shared),
+            )
+        except Mismatch as mismatch:
+            raise ArgumentError(f"{self.signature}: {mismatch.about('')}") from None
+
+    def _cover(self, threads: Any, block: Any) -> tuple[geometry.Dim3, geometry.Dim3]:
+        try:
+            wanted = geometry.sizes_of("threads", threads)
+            if min(wanted) < 0:
+                raise Mismatch(f"{wanted} has a negative size").within("threads")
+            if block is None:
+                block = geometry.block_for(wanted, self._most_threads)
+            x, y, z = block = geometry.checked_block(block)
+        except Mismatch as mismatch:
+            raise ArgumentError(f"{self.signature}: {mismatch.about('')}") from None
+        return (-(-wanted[0] // x), -(-wanted[1] // y), -(-wanted[2] // z)), block
+
+    @functools.cached_property
+    def _most_threads(self) -> int:
+        self._module.backend.current_context()
+        return self._limits()[0]
+
+    @functools.cached_property
+    def _factory(self) -> LauncherFactory | None:
+        module = self._module
+        if module.is_synchronous or not module.backend.is_available():
+            return None
+        return launcher_factory(self._declared, module.backend, self._entry)
+
+    def _launcher(self, configuration: Configuration) -> Launcher:
+        def slow_path(arguments: Sequence[Any]) -> None:
+            self._launch(configuration, arguments)
+
+        def fail(status: int) -> None:
+            raise self._error(status, configuration)
+
+        stream = configuration.stream
+        if self._factory is None or (stream and not stream._is_blocking):
+            return lambda *arguments: slow_path(arguments)
+        return self._factory(configuration.packed(), stream, slow_path, fail)
+
+    def _launch(
+        self, configuration: Configuration, arguments: Sequence[Any], flags: int = 0
+    ) -> None:
+        call = Call(self._declared, self._module.backend, arguments, configuration.stream)
+        with call.footprint.in_place(is_kernel=True) as context:
+            assert context is not None
+            packet.HEADER.pack_into(call.packet, 0, configuration.packed(), flags, 0)
+            if status := self._entry(bytes(call.packet)):
+                raise self._error(status, configuration)
+            if self._module.is_synchronous:
+                context.driver.recent.clear()
+            context.driver.recent.append(self._declared.name)
+            if self._module.is_synchronous:
+                context.synchronize()
+
+    def _limits(self) -> tuple[int, ...]:
+        limits = ctypes.create_string_buffer(packet.LIMITS.size)
+        if status := self._module.entry(f"cb_limits_{self._declared.symbol}")(limits):
+            raise self._module.error(status, self.signature)
+        return packet.LIMITS.unpack(limits.raw)
+
+    def _error(self, status: int, configuration: Configuration) -> Error:
+        """A launch that asked for more than this kernel can have is the caller's mistake."""
+        error = self._module.error(status, self.signature)
+        try:
+            most_threads, most_shared, static_shared, registers = self._limits()
+        except Error:
+            return error
+        if (threads := math.prod(configuration.block)) > most_threads:
+            return ArgumentError(
+                f"{self.signature}: block has {threads} threads, and this kernel's limit is "
+                f"{most_threads}, by its __launch_bounds__ or its {registers} registers per "
+                "thread.\nUse smaller blocks, and more of them."
+            )
+        if configuration.shared > most_shared:
+            return ArgumentError(
+                f"{self.signature}: shared is {configuration.shared} bytes, and the limit is "
+                f"{most_shared}, beside the kernel's {static_shared} bytes of static shared memory."
+            )
+        if status == _COOPERATIVE_LAUNCH_TOO_LARGE:
+            return ArgumentError(
+                f"{self.signature}: the blocks of a cooperative launch must all run at once, and "
+                f"grid {configuration.grid} is past that limit.\nUse fewer, and loop within them."
+            )
+        return error
+
+    def _misuse(self, problem: str) -> ArgumentError:
+        name = self._declared.name
+        access = f"lib.{name}" if name.isidentifier() else f'lib["{name}"]'
+        names = [parameter.name for parameter in self._declared.parameters]
+        return ArgumentError(
+            f"{self.signature} {problem}. Launch it as one of:\n"
+            f"  {access}[grid, block]({', '.join(names)})\n"
+            f"  {access}({', '.join([*names, 'grid=grid', 'block=block'])})\n"
+            f"  {access}({', '.join([*names, 'threads=n'])})"
+        )
+
+
+def _is_plain(key: Any) -> bool:
+    """Whether a configuration can be a dictionary key that equals only valid configurations."""
+    for part in (key[0], key[1], *key[3:]):
+        if type(part) is not int and not (type(part) is tuple and set(map(type, part)) == {int}):
+            return False
+    return len(key) == 2 or (
+        type(key[2]).__hash__ is not None and type(key[2]) not in (bool, float)
+    )

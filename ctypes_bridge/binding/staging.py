@@ -1,0 +1,94 @@
+"""Stands in for NumPy arrays that a function cannot use where they are."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..runtime.array import DeviceArray
+from ..runtime.context import Context
+from ..runtime.host_arrays import HostArray
+from .mismatch import Mismatch
+
+# A cap on the search for a shared element, which can take exponential time.
+_OVERLAP_EFFORT: Any = 100_000
+
+
+@dataclass
+class _StandIn:
+    array: HostArray
+    on_device: bool
+    is_written: bool
+    places: list[tuple[bytearray, int]] = field(default_factory=list)
+
+
+class Staging:
+    """Copies arrays in before a call, and back after it."""
+
+    def __init__(self) -> None:
+        self._stand_ins: list[_StandIn] = []
+        self._copies: list[DeviceArray | HostArray] = []
+
+    @property
+    def needs_device(self) -> bool:
+        return any(each.on_device for each in self._stand_ins)
+
+    def add(
+        self, array: HostArray, on_device: bool, is_written: bool, target: bytearray, offset: int
+    ) -> None:
+        """Have the address of a copy of `array` written at `offset` in `target`."""
+        for other in self._stand_ins:
+            if other.on_device == on_device and _layout(other.array) == _layout(array):
+                if is_written:
+                    other.array, other.is_written = array, True
+                other.places.append((target, offset))
+                return
+            if (is_written or other.is_written) and _overlap(array, other.array):
+                raise Mismatch(
+                    "overlaps another NumPy argument in part, and one of the two may be written",
+                    "Their copies would not overlap. Pass {}.copy(), or slices of a DeviceArray.",
+                )
+        self._stand_ins.append(_StandIn(array, on_device, is_written, [(target, offset)]))
+
+    def copy_in(self, context: Context | None) -> list[DeviceArray]:
+        """Make the copies, and return those on the device. The context must be current."""
+        for each in self._stand_ins:
+            copy: DeviceArray | HostArray
+            if each.on_device:
+                assert context is not None
+                copy = DeviceArray._allocate(context, each.array.shape, each.array.dtype)
+                copy.set(each.array)
+                address = copy._address
+            else:
+                copy = _aligned_copy(each.array)
+                address = copy.ctypes.data
+            self._copies.append(copy)
+            for target, offset in each.places:
+                target[offset : offset + 8] = address.to_bytes(8, "little")
+        return [copy for copy in self._copies if isinstance(copy, DeviceArray)]
+
+    def copy_back(self) -> None:
+        for each, copy in zip(self._stand_ins, self._copies, strict=True):
+            if each.is_written and isinstance(copy, DeviceArray):
+                copy.get(each.array)
+            elif each.is_written:
+                each.array[...] = copy
+
+
+def _layout(array: HostArray) -> object:
+    """Equal for two arrays that list the same bytes in the same order."""
+    order = array.nbytes if array.flags.c_contiguous else (array.shape, array.strides)
+    return array.ctypes.data, array.dtype, order
+
+
+def _overlap(a: HostArray, b: HostArray) -> bool:
+    return bool(np.may_share_memory(a, b, _OVERLAP_EFFORT))
+
+
+def _aligned_copy(array: HostArray, alignment: int = 128) -> HostArray:
+    room = np.empty(array.nbytes + alignment, np.uint8)
+    copy: HostArray = np.ndarray(array.shape, array.dtype, room.data, -room.ctypes.data % alignment)
+    copy[...] = array
+    return copy

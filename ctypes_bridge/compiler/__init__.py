@@ -1,0 +1,1 @@
+"""Turns source files into a library that describes itself."""

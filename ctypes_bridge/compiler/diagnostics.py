@@ -1,0 +1,99 @@
+"""Reads a compiler's log, to say what went wrong in the user's own terms."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .encoding import pasted_character
+from .wrapper import ENTRY_FILE
+
+_PLACE = r"(?P<file>[^\s].*?)(?:\((?P<paren>\d+)(?:,\d+)?\)|:(?P<colon>\d+)(?::\d+)?) ?"
+_DIAGNOSTIC = re.compile(
+    rf"(?:{_PLACE}|At end of source): (?:fatal |catastrophic )?(?P<severity>error|warning)"
+    r"(?: #?[\w-]+)?: (?P<text>.*)"
+)
+# GCC says where a template was used before the error, and nvcc's front end and clang after it.
+_BEFORE = re.compile(rf"(?:In file included from | +from )?{_PLACE}(?:: +required |[,:]$|: +in )")
+_AFTER = re.compile(rf".* at line (?P<line>\d+) of (?P<of>.*)|{_PLACE}: note: ")
+_TOOL_ERROR = re.compile(r"undefined reference|multiple definition|cannot find|\b(error|fatal)\b")
+
+Place = tuple[str, int]
+
+
+@dataclass
+class Diagnostic:
+    """One error, with its own place first and then those that led to it."""
+
+    text: str
+    places: list[Place] = field(default_factory=list)
+
+
+def errors_in(log: str) -> list[Diagnostic]:
+    errors: list[Diagnostic] = []
+    current = Diagnostic("")
+    leading: list[Place] = []
+    for line in log.split("\n"):
+        if match := _DIAGNOSTIC.match(line):
+            current = Diagnostic(match["text"].strip(), [*_place(match), *leading])
+            leading = []
+            if match["severity"] == "error":
+                errors.append(current)
+        elif match := _AFTER.match(line):
+            current.places += [(match["of"], int(match["line"]))] if match["of"] else _place(match)
+        elif match := _BEFORE.match(line):
+            leading += _place(match)
+    return errors
+
+
+def blamed_entries(log: str) -> dict[int, str]:
+    """The wrapper entries that did not compile, and why. Empty if the user's code failed first."""
+    blamed: dict[int, str] = {}
+    for error in errors_in(log):
+        files = [file for file, _ in error.places if file.startswith(ENTRY_FILE)]
+        if not files and not blamed:
+            break
+        for file in files:
+            blamed.setdefault(int(file.removeprefix(ENTRY_FILE)), error.text)
+    return blamed
+
+
+def summarize(log: str, texts: Mapping[str, str], fallback: str | None = None) -> str:
+    """The first error and its line. `texts` holds the user's files by name.
+
+    `fallback` is used when the log names no line of theirs.
+    """
+    if "No space left on device" in log:
+        return "The disk is full. Free some space, or set CTYPES_BRIDGE_CACHE to another disk."
+    errors = errors_in(log)
+    for file, line in errors[0].places if errors else ():
+        if (name := os.path.normpath(file)) in texts:
+            pasted = pasted_character(texts[name])
+            line, text = pasted if pasted and pasted[0] <= line else (line, errors[0].text)
+            code = texts[name].split("\n")[line - 1 : line]
+            return "\n    ".join(
+                [f"{name}:{line}: error: {text}", *(c.strip()[:200] for c in code)]
+            )
+    if fallback:
+        return fallback
+    if errors:
+        return "".join(f"{file}:{line}: " for file, line in errors[0].places[:1]) + (
+            f"error: {errors[0].text}"
+        )
+    return _tool_error(log)
+
+
+def _tool_error(log: str) -> str:
+    lines = [line.strip() for line in log.split("\n") if line.strip()]
+    first = next(filter(_TOOL_ERROR.search, lines), lines[-1] if lines else "it printed nothing")
+    if match := re.search(r"undefined reference to .*", first):
+        return (
+            f"error: {match[0]}. Add the file that defines it, or name its library in libraries=."
+        )
+    return f"The compiler failed: {first}"
+
+
+def _place(match: re.Match[str]) -> list[Place]:
+    return [(match["file"], int(match["paren"] or match["colon"]))] if match["file"] else []

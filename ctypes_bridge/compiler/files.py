@@ -1,0 +1,39 @@
+"""Writing files whole, and telling whether they have changed."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def stamp(path: str | Path) -> list[int] | None:
+    """Numbers that change when the file does. None if it is not there."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def read_if_present(path: str | Path) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Replace a file in one step: readers see the old content or the new, and never a part."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,44 @@
+"""Finds the libraries that a build links, and reads the compiler's dependency lists."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+# guard.cpp stands in for these within a library.
+GUARDED_FUNCTIONS = ("exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail")
+
+
+def linker_flags(wrapped: Iterable[str]) -> list[str]:
+    return [
+        "-Wl,-Bsymbolic",  # A user's `step` or `read` is their own, whatever the process has.
+        "-Wl,--no-undefined",  # A missing definition fails the build, and not a later load.
+        "-Wl,--gc-sections",  # Drops the descriptions that the manifest was made from.
+        *(f"-Wl,--wrap={name}" for name in wrapped),
+    ]
+
+
+def find_library(name: str, folders: Iterable[Path]) -> Path | None:
+    """A library's file. NVIDIA's wheels have `libcublas.so.13` with no `libcublas.so` beside it."""
+    if os.path.isabs(name):
+        return Path(name)
+    for folder in folders:
+        for pattern in (f"lib{name}.so", f"lib{name}.so.*", f"lib{name}.a"):
+            if found := sorted(folder.glob(pattern)):
+                return found[0]
+    return None
+
+
+def shared_library_flags(library: Path) -> list[str]:
+    """Link a library, and find it again at load time. Stubs stand in for the driver."""
+    where = [] if library.parent.name == "stubs" else ["-Xlinker", f"-rpath={library.parent}"]
+    return ["-Wl,--no-as-needed", str(library), *where]
+
+
+def read_dependencies(rule: bytes) -> list[str]:
+    """The files in a make rule, as compilers write one."""
+    prerequisites = re.split(r":\s", os.fsdecode(rule), maxsplit=1)[-1].replace("\\\n", " ")
+    names = re.findall(r"(?:\\ |\S)+", prerequisites, re.ASCII)
+    return [re.sub(r"\\([ #])", r"\1", name).replace("$$", "$") for name in names]

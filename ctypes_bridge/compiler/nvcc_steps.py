@@ -1,0 +1,142 @@
+"""The nvcc commands of one build."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import architectures, linking
+from .locations import INCLUDE, SUPPORT
+from .nvcc import is_relocatable
+from .recipe import BINARY_SUFFIXES, CUDA_SUFFIXES, Recipe
+from .sources import Staged
+from .toolkit import wheel_folders
+from .workshop import Workshop
+
+# gpu.cpp stands in for these within a library.
+_WRAPPED = ("cudaDeviceReset", "cudaThreadExit", "cudaSetDevice", "__cudaPushCallConfiguration")
+
+# Without relocation, nvcc makes an `extern __device__` variable a private copy, and only warns.
+_EXTERN_AS_STATIC = "20044"
+
+
+class NvccSteps:
+    def __init__(
+        self, nvcc: Path, cards: Sequence[str], recipe: Recipe, staged: Staged, workshop: Workshop
+    ) -> None:
+        self.recipe = recipe
+        self.workshop = workshop
+        self.read_files: set[Path] = set()
+        known = re.findall(r"sm_\d+", workshop.run([str(nvcc), "--list-gpu-code"]))
+        self.architectures = architectures.choose(recipe.architectures, cards, known)
+
+        options = list(recipe.options)
+        if not any(re.match(r"--?std\b", option) for option in options):
+            options.append("-std=c++17")
+        if not any(re.match(r"-O|--optimize", option) for option in options):
+            options.append("-O2")
+        self.nvcc = [str(nvcc), "-Wno-deprecated-gpu-targets", *options]
+        self.targets = architectures.flags_for(self.architectures)
+
+        plan = workshop.run([*self.nvcc, "--dryrun", "-E", "-x", "cu", "probe.cu"])
+        self.toolkit = ".".join(re.findall(r"-D__CUDACC_VER_M[A-Z]+__=(\d+)", plan)[:2])
+        self.root = Path(os.path.normpath(_setting(plan, "TOP") or nvcc.parent.parent))
+        headers = re.findall(r'"(?:-I)?([^"]+)"', _setting(plan, "INCLUDES"))
+        self.system_dirs = tuple(os.path.normpath(each) + os.sep for each in (*headers, INCLUDE))
+        stubs_first = re.findall(r'"-L([^"]+)"', _setting(plan, "LIBRARIES"))
+        self.toolkit_dirs = [
+            *map(Path, map(os.path.normpath, stubs_first[::-1])),
+            self.root / "lib",
+        ]
+
+        common = ["-fPIC", "-fdata-sections", "-fno-lto", f"-I{INCLUDE}"]
+        if "clang" not in plan.splitlines()[-1].split(" -")[0]:
+            common.append("-fno-gnu-unique")  # Or libraries would share their inline statics.
+        self.support_flags = ["-Xcompiler", workshop.response_file("support.rsp", [*common, "-I."])]
+        own = [f"-D{define}" for define in recipe.defines]
+        own += [f"-I{folder}" for folder in staged.include_dirs]
+        for folder in wheel_folders() if recipe.libraries else ():
+            own += ["-idirafter", str(folder / "include")]
+        self.user_flags = ["-Xcompiler", workshop.response_file("user.rsp", [*own, *common])]
+        if sum(unit.suffix.lower() in CUDA_SUFFIXES for unit in staged.units) > 1:
+            self.user_flags += ["--diag-error", _EXTERN_AS_STATIC]
+
+    def preprocess(self, source: str) -> str:
+        # nvcc -E shows the device pass, which hides code under `#ifndef __CUDA_ARCH__`.
+        output = f"{source}.ii"
+        host_pass = ["-Xcompiler", "-U__CUDA_ARCH__", "-DCB_SCANNING", self.targets[0]]
+        self.workshop.run([*self.nvcc, *self.user_flags, *host_pass, "-E", source, "-o", output])
+        return os.fsdecode(self.workshop.read(output))
+
+    def compile(self, source: str) -> str:
+        threads = ["--threads", "0"] if len(self.targets) > 1 else []
+        nvcc = self.nvcc
+        if source.endswith(".c"):
+            nvcc = [word for word in nvcc if not re.match(r"--?std=", word)]
+        return self._compile([*nvcc, *self.user_flags, *self.targets, *threads], source)
+
+    def compile_support(self) -> list[str]:
+        command = [*self.nvcc, *self.support_flags, self.targets[0]]
+        return [self._compile(command, self._fetch(SUPPORT / name)) for name in _SUPPORT_FILES]
+
+    def link(self, objects: Sequence[str]) -> str:
+        flags = linking.linker_flags([*linking.GUARDED_FUNCTIONS, *_WRAPPED])
+        flags += [f"-L{folder}" for folder in (*self.recipe.library_dirs, *self.toolkit_dirs)]
+        inputs = [*objects, self._fetch(SUPPORT / "manifest.c")]
+        inputs += [self._fetch(each) for each in self.recipe.paths if _is_binary(each)]
+        folders = [*self.recipe.library_dirs, *self.toolkit_dirs]
+        folders += [folder / "lib" for folder in wheel_folders()]
+        for name in self.recipe.libraries:
+            if name in ("cudart", "cudart_static", "cudadevrt"):
+                continue  # nvcc links the static runtime itself.
+            library = linking.find_library(name, folders)
+            if library is None:
+                inputs.append(f"-l{name}")
+            elif _is_binary(library):
+                inputs.append(self._fetch(library))
+            else:
+                self.read_files.add(library)
+                flags += linking.shared_library_flags(library)
+        nvcc = [word for word in self.nvcc if not re.match(r"--?std=", word)]
+        devices = self.targets if is_relocatable(self.recipe) else ["--no-device-link"]
+        linker = ["-Xcompiler", self.workshop.response_file("link.rsp", flags)]
+        self.workshop.run(
+            [*nvcc, *self.support_flags, *linker, *devices, "-shared", *inputs, "-o", "library.so"]
+        )
+        return "library.so"
+
+    def dependencies(self) -> set[Path]:
+        tools = [self.root / name for name in ("bin/ptxas", "bin/cudafe++", "nvvm/bin/cicc")]
+        tools += [folder / "libcudart_static.a" for folder in self.toolkit_dirs]
+        return self.read_files | {tool for tool in tools if tool.exists()}
+
+    def _compile(self, command: list[str], source: str) -> str:
+        output, rule = f"{source}.o", f"{source}.d"
+        self.workshop.run([*command, "-MD", "-MF", rule, "-c", source, "-o", output])
+        names = linking.read_dependencies(self.workshop.read(rule))
+        self.read_files.update(self.workshop.folder / name for name in names)
+        return output
+
+    def _fetch(self, path: Path) -> str:
+        """Copy a file into the workshop, under a name that is safe in nvcc's shell commands."""
+        self.read_files.add(path)
+        name = f"{len(os.listdir(self.workshop.folder))}-" if _is_binary(path) else ""
+        name += re.sub(r"[^\w.]", "_", path.name, flags=re.ASCII)
+        shutil.copyfile(path, self.workshop.folder / name)
+        return name
+
+
+_SUPPORT_FILES = ("guard.cpp", "gpu.cpp")
+
+
+def _is_binary(path: Path) -> bool:
+    return path.suffix.lower() in BINARY_SUFFIXES
+
+
+def _setting(plan: str, name: str) -> str:
+    """A variable from nvcc's profile, as `--dryrun` prints it."""
+    match = re.search(rf"^#\$ {name}=(.*)$", plan, re.MULTILINE)
+    return match[1] if match else ""

@@ -1,0 +1,126 @@
+"""The user's own files in one build: those named, and the headers that they reach."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import BuildError
+from .encoding import as_text, for_compiler
+from .recipe import BINARY_SUFFIXES, Recipe
+
+MAX_SOURCE_BYTES = 64 << 20
+STRING_NAME = "source.cu"
+
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)', re.MULTILINE)
+_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+([A-Za-z_]\w*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """`shadows` are paths with no file now, where a new one would change what is included."""
+
+    contents: dict[Path, bytes]
+    shadows: frozenset[Path]
+    macros: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Staged:
+    """What a compiler is given: the files to compile, as it should name them, and -I folders."""
+
+    units: tuple[Path, ...]
+    include_dirs: tuple[Path, ...]
+
+
+def read_source(path: Path) -> bytes:
+    try:
+        _check_size(str(path), path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise BuildError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def gather(recipe: Recipe) -> Sources:
+    """Follow `#include` lines by their text, through every branch of every `#if`."""
+    contents = {path: read_source(path) for path in _compiled_paths(recipe)}
+    pending: list[tuple[Path | None, str]] = [
+        (path.parent, as_text(content)) for path, content in contents.items()
+    ]
+    if recipe.source is not None:
+        _check_size("The source string", len(recipe.source))
+        pending.append((recipe.folder, recipe.source))
+    shadows: set[Path] = set()
+    macros = {re.split("[=(]", define)[0] for define in recipe.defines}
+    while pending:
+        folder, text = pending.pop()
+        macros.update(_DEFINE.findall(text))
+        for quoted, angled in _INCLUDE.findall(text):
+            beside = [folder] if quoted and folder else []
+            for place in (*beside, *recipe.include_dirs):
+                header = _tidy(place / (quoted or angled))
+                if not os.path.isfile(header):
+                    shadows.add(header)
+                    continue
+                if header not in contents:
+                    contents[header] = read_source(header)
+                    pending.append((header.parent, as_text(contents[header])))
+                break
+    return Sources(contents, frozenset(shadows), frozenset(macros))
+
+
+def stage(recipe: Recipe, sources: Sources, work: Path) -> Staged:
+    """Give a compiler the files where they are, or else a mirror of them that it can read."""
+    units = _compiled_paths(recipe)
+    include_dirs = list(recipe.include_dirs)
+    string_folder = [recipe.folder] if recipe.folder else []
+    readable = {path: for_compiler(content) for path, content in sources.contents.items()}
+    if readable != sources.contents or any(_hard_to_include(path) for path in units):
+        for path, content in readable.items():
+            _write_copy(_mirrored(path, work), str(path), content)
+        # The real folders come last, for headers that a macro names.
+        fallback = [*include_dirs, *string_folder, *(path.parent for path in units)]
+        include_dirs = [_mirrored(path, work) for path in string_folder + include_dirs] + fallback
+        units = [_mirrored(path, work) for path in units]
+    else:
+        include_dirs = string_folder + include_dirs
+    if recipe.source is not None:
+        units.append(work / "string" / STRING_NAME)
+        _write_copy(units[-1], STRING_NAME, recipe.source.encode(errors="replace"))
+    return Staged(tuple(units), tuple(include_dirs))
+
+
+def _compiled_paths(recipe: Recipe) -> list[Path]:
+    return [path for path in recipe.paths if path.suffix.lower() not in BINARY_SUFFIXES]
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_SOURCE_BYTES:
+        raise BuildError(
+            f"{name} has {size:,} bytes, and the limit is {MAX_SOURCE_BYTES >> 20} MiB. "
+            "Pass large tables as arrays."
+        )
+
+
+def _tidy(path: Path) -> Path:
+    return Path(os.path.realpath(path.parent)) / path.name if ".." in path.parts else path
+
+
+def _hard_to_include(path: Path) -> bool:
+    """An `#include` line has no way to escape a character."""
+    return bool(re.search(r'["\r\n\\]|\?\?', path.as_posix()))
+
+
+def _mirrored(path: Path, work: Path) -> Path:
+    parts = (re.sub(r'["\r\n\\?:]', lambda bad: f"%{ord(bad[0]):x}", part) for part in path.parts)
+    return work.joinpath("mirror", *(part.strip("/") for part in parts))
+
+
+def _write_copy(copy: Path, name: str, content: bytes) -> None:
+    """Write a file that the compiler's messages call `name`."""
+    literal = re.sub(rb'["\\?\r\n]', lambda bad: b"\\%03o" % ord(bad[0]), os.fsencode(name))
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_bytes(b'#line 1 "%s"\n%s' % (literal, content.removeprefix(codecs.BOM_UTF8)))

@@ -1,0 +1,49 @@
+"""What a build needs from a compiler. Each backend has one implementation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from .recipe import Recipe
+
+if TYPE_CHECKING:
+    from .sources import Staged
+    from .workshop import Workshop
+
+
+class Steps(Protocol):
+    """The commands of one build. File names are relative to its workshop."""
+
+    architectures: tuple[str, ...]
+    toolkit: str
+    system_dirs: tuple[str, ...]
+
+    def preprocess(self, source: str) -> str:
+        """The text that the host compiler would see, with annotations kept."""
+
+    def compile(self, source: str) -> str:
+        """Compile a user's code, and return the name of the object file."""
+
+    def compile_support(self) -> list[str]:
+        """The object files that every library contains."""
+
+    def link(self, objects: Sequence[str]) -> str:
+        """Link, with the manifest in `manifest.inc`, and return the name of the library."""
+
+    def dependencies(self) -> set[Path]:
+        """Every file that the commands so far have read."""
+
+
+class Toolchain(Protocol):
+    @property
+    def backend(self) -> str: ...
+
+    def identity(self) -> object:
+        """All about the tools that shapes a binary, as plain data. It starts no process."""
+
+    def steps(self, recipe: Recipe, staged: Staged, workshop: Workshop) -> Steps: ...
+
+    def amend(self, recipe: Recipe, log: str) -> Recipe | None:
+        """A recipe that would get past this failure, if the log calls for one."""

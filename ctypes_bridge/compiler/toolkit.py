@@ -1,0 +1,83 @@
+"""Finds the CUDA toolkit."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import BuildError
+
+NVCC_VARIABLE = "CTYPES_BRIDGE_NVCC"
+
+_NVCC = "nvcc.exe" if os.name == "nt" else "nvcc"
+DEFAULT_FOLDERS = (
+    [(r"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA", "v*")]
+    if os.name == "nt"
+    else [("/usr/local", "cuda"), ("/usr/local", "cuda-*"), ("/opt", "cuda")]
+)
+
+
+def find_nvcc() -> Path:
+    if chosen := os.environ.get(NVCC_VARIABLE):
+        path = Path(chosen).expanduser().absolute()
+        for candidate in (path, path / _NVCC, path / "bin" / _NVCC):
+            if is_program(candidate):
+                return candidate
+        raise BuildError(
+            f"{NVCC_VARIABLE} is set to {chosen}, which is neither nvcc nor a toolkit's folder. "
+            "Correct it, or unset it to let ctypes_bridge search."
+        )
+    searched = []
+    for origin, folders in _search_order():
+        for folder in folders:
+            if is_program(folder / _NVCC):
+                return (folder / _NVCC).absolute()
+        searched.append(f"  {origin}: {', '.join(map(str, folders)) or 'none'}")
+    raise BuildError(
+        "\n".join(
+            [
+                f"Cannot find nvcc. Install the CUDA toolkit, or set {NVCC_VARIABLE} to its nvcc. "
+                "Looked in:",
+                *searched,
+            ]
+        )
+    )
+
+
+def is_program(path: Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)
+
+
+def path_folders() -> list[Path]:
+    return [Path(folder) for folder in os.environ.get("PATH", "").split(os.pathsep) if folder]
+
+
+def wheel_folders() -> list[Path]:
+    """Where NVIDIA's wheels put their `bin`, `include` and `lib` folders."""
+    return [each for site in sys.path for each in _newest_first(Path(site, "nvidia"), "*")]
+
+
+def _search_order() -> Iterator[tuple[str, list[Path]]]:
+    for variable in ("CUDA_HOME", "CUDA_PATH"):
+        yield variable, [Path(root, "bin") for root in [os.environ.get(variable)] if root]
+    yield "PATH", path_folders()
+    prefixes = dict.fromkeys(filter(None, [os.environ.get("CONDA_PREFIX"), sys.prefix]))
+    inside = "Library/bin" if os.name == "nt" else "bin"
+    yield "conda", [Path(prefix, inside) for prefix in prefixes]
+    yield "pip wheels", [folder / "bin" for folder in wheel_folders()]
+    defaults = [
+        folder / "bin"
+        for parent, pattern in DEFAULT_FOLDERS
+        for folder in _newest_first(Path(parent), pattern) or [Path(parent, pattern)]
+    ]
+    yield "default folders", defaults
+
+
+def _newest_first(parent: Path, pattern: str) -> list[Path]:
+    def version(folder: Path) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", folder.name)]
+
+    return sorted(parent.glob(pattern), key=version, reverse=True)

@@ -1,0 +1,92 @@
+"""The folder in which one build runs its commands."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..errors import BuildError
+
+
+class CommandFailed(Exception):
+    def __init__(self, command: Sequence[str], log: str) -> None:
+        super().__init__(log)
+        self.command = command
+        self.log = log
+
+
+class Workshop:
+    """Commands name files by plain relative names, since nvcc passes them through a shell."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.transcript: list[str] = []
+
+    def write(self, name: str, content: bytes) -> str:
+        (self.folder / name).write_bytes(content)
+        return name
+
+    def read(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
+    def response_file(self, name: str, arguments: Sequence[str]) -> str:
+        """An `@file` argument, through which GCC and clang take any text as it is."""
+        escaped = (text.replace("\\", "\\\\").replace('"', '\\"') for text in arguments)
+        return "@" + self.write(name, os.fsencode("".join(f'"{text}"\n' for text in escaped)))
+
+    def run(self, command: Sequence[str]) -> str:
+        """Run a command and return its log, or raise CommandFailed."""
+        # Temporary files stay in this folder, so a killed build leaves none elsewhere.
+        environment = os.environ | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.folder))
+        environment["LC_ALL"] = "C"  # The log is parsed, so it must be in English.
+        try:
+            done = subprocess.run(
+                command,
+                cwd=self.folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+        except OSError as error:
+            raise BuildError(f"Cannot run {command[0]}: {error.strerror}.", command) from error
+        log = done.stdout.decode(errors="replace").replace("\r\n", "\n")
+        self.transcript.append(f"$ {shlex.join(command)}\n{log}")
+        if done.returncode < 0:
+            log += f"error: {command[0]} was stopped by signal {-done.returncode}\n"
+        if done.returncode:
+            raise CommandFailed(command, log)
+        return log
+
+
+@contextlib.contextmanager
+def progress(label: str) -> Iterator[None]:
+    """On a terminal, count the seconds of anything that takes more than one."""
+    stream = sys.stderr
+    if not (stream and stream.isatty()):
+        yield
+        return
+    finished = threading.Event()
+
+    def count() -> None:
+        start, line = time.monotonic(), ""
+        while not finished.wait(1):
+            line = f"{label} ({time.monotonic() - start:.0f} s)"
+            print(f"\r{line}", end="", file=stream, flush=True)
+        if line:
+            print(f"\r{' ' * len(line)}\r", end="", file=stream, flush=True)
+
+    counter = threading.Thread(target=count, daemon=True)
+    counter.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        counter.join()

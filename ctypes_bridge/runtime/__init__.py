@@ -1,0 +1,1 @@
+"""Devices, memory, streams and time, through one table of CUDA driver functions."""

@@ -1,0 +1,105 @@
+"""Where a pool gets device memory: from PyCUDA when it is installed, or else from the driver."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import functools
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import CudaError
+from .driver import OUT_OF_MEMORY, Driver
+
+
+class DriverAllocator:
+    """Each method runs with the allocator's context current."""
+
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
+
+    def allocate(self, size: int) -> int:
+        address: int = self.driver.get("cuMemAlloc", size)
+        return address
+
+    def free(self, address: int) -> None:
+        self.driver.call("cuMemFree", address)
+
+    def owner(self, address: int) -> object | None:
+        """An object that keeps the memory alive for whoever holds it."""
+        return None
+
+
+class PyCudaAllocator(DriverAllocator):
+    def __init__(self, driver: Driver, pycuda: Any, context: Any) -> None:
+        super().__init__(driver)
+        self.pycuda = pycuda
+        self.context = context
+        self.allocations: dict[int, object] = {}
+        # PyCUDA frees in destructors. At exit they warn of contexts from other threads, and after
+        # a reset they would free addresses that have new owners. So this object never dies.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
+
+    def allocate(self, size: int) -> int:
+        with self._known_to_pycuda():
+            try:
+                allocation = self.pycuda.mem_alloc(size)
+            except self.pycuda.MemoryError:
+                raise self.driver.error(OUT_OF_MEMORY, "cuMemAlloc") from None
+            except self.pycuda.Error as error:
+                self.driver.call("cuCtxSynchronize")  # Most likely an earlier kernel faulted.
+                raise CudaError(f"PyCUDA could not allocate: {error}") from error
+        self.allocations[int(allocation)] = allocation
+        return int(allocation)
+
+    def free(self, address: int) -> None:
+        with self._known_to_pycuda():
+            del self.allocations[address]
+
+    def owner(self, address: int) -> object | None:
+        return self.allocations[address]
+
+    @contextlib.contextmanager
+    def _known_to_pycuda(self) -> Iterator[None]:
+        """PyCUDA sees only its own context stack, and aborts if a thread ends with one on it."""
+        self.context.push()
+        try:
+            yield
+        finally:
+            self.context.pop()
+            self.driver.call("cuCtxSetCurrent", self.context.handle)
+
+
+def gpu_allocator(driver: Driver, handle: int, device: int) -> DriverAllocator:
+    pycuda = _import_pycuda()
+    if pycuda is None:
+        return DriverAllocator(driver)
+    context = pycuda.Context.get_current()
+    if context is None or context.handle != handle:
+        if not _is_primary(driver, handle, device):
+            return DriverAllocator(driver)  # PyCUDA has no way to name this context.
+        context = pycuda.Device(device).retain_primary_context()
+    return PyCudaAllocator(driver, pycuda, context)
+
+
+@functools.cache
+def _import_pycuda() -> Any:
+    try:
+        import pycuda.driver
+    except ImportError as error:
+        if error.name not in ("pycuda", "pycuda.driver"):
+            message = f"PyCUDA cannot be imported ({error}). Allocating through the driver."
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
+        return None
+    return pycuda.driver
+
+
+def _is_primary(driver: Driver, handle: int, device: int) -> bool:
+    flags, is_active = ctypes.c_uint(), ctypes.c_int()
+    driver.call("cuDevicePrimaryCtxGetState", device, ctypes.byref(flags), ctypes.byref(is_active))
+    if not is_active:
+        return False
+    primary: int = driver.get("cuDevicePrimaryCtxRetain", device)
+    driver.call("cuDevicePrimaryCtxRelease", device)
+    return primary == handle

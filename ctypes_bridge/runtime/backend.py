@@ -1,0 +1,121 @@
+"""A place where kernels run, with its driver and the contexts that are known in it."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Callable
+
+from ..errors import ArgumentError, CudaError
+from .allocators import DriverAllocator
+from .attributes import ATTRIBUTES
+from .context import Context
+from .driver import NO_DEVICE, Driver
+
+
+class _Here(threading.local):
+    """The context that was current when this thread last looked. Launchers verify it."""
+
+    context: Context | None = None
+
+
+class Backend:
+    def __init__(
+        self,
+        name: str,
+        start: Callable[[], Driver | None],
+        allocator_for: Callable[[Driver, int, int], DriverAllocator],
+    ) -> None:
+        self.name = name
+        self.allocator_for = allocator_for
+        self.here = _Here()
+        self._start = start
+        self._started: list[Driver | None] = []
+        self._lock = threading.RLock()
+        self._contexts: dict[int, Context] = {}
+        self._main_context: Context | None = None
+
+    def is_available(self) -> bool:
+        """Start the driver if need be. A driver that is present but broken raises."""
+        if not self._started:
+            with self._lock:
+                if not self._started:
+                    self._started.append(self._start())
+        return self._started[0] is not None
+
+    @property
+    def driver(self) -> Driver:
+        driver = self._started[0] if self.is_available() else None
+        if driver is None:
+            raise CudaError(
+                "This needs a GPU, and the machine has no NVIDIA driver or no visible device. "
+                "Check nvidia-smi and CUDA_VISIBLE_DEVICES.",
+                NO_DEVICE,
+                "CUDA_ERROR_NO_DEVICE",
+            )
+        return driver
+
+    def device_count(self) -> int:
+        return (
+            self.driver.get("cuDeviceGetCount", result=ctypes.c_int) if self.is_available() else 0
+        )
+
+    def architectures(self) -> tuple[str, ...]:
+        codes = [ATTRIBUTES[f"compute_capability_{part}"] for part in ("major", "minor")]
+        names = (
+            "sm_" + "".join(str(self.driver.attribute(code, device)) for code in codes)
+            for device in range(self.device_count())
+        )
+        return tuple(dict.fromkeys(names))
+
+    def current_context(self) -> Context:
+        """Adopt the thread's context. With none, a worker takes the main thread's."""
+        identity = self.driver.current_context_id()
+        is_main = threading.current_thread() is threading.main_thread()
+        if identity is not None:
+            context = self._known(identity)
+        else:
+            inherited = None if is_main else self._main_context
+            context = inherited if inherited and inherited.is_alive() else self._primary(0)
+            self.driver.call("cuCtxSetCurrent", context.handle)
+        self.here.context = context
+        if is_main:
+            self._main_context = context
+        return context
+
+    def context_with_handle(self, handle: int) -> Context:
+        """A context that the driver has just named, and so is alive."""
+        identity = self.driver.get("cuCtxGetId", handle, last=True)
+        if context := self._contexts.get(identity):
+            return context
+        self.driver.call("cuCtxPushCurrent", handle)
+        try:
+            return self._known(identity)
+        finally:
+            self.driver.get("cuCtxPopCurrent")
+
+    def context_on(self, device: int) -> Context:
+        """The context to use for a device: the latest that was used on it, or its primary one."""
+        if not 0 <= device < (count := self.device_count()):
+            raise ArgumentError(f"There is no device {device}. Choose from 0 to {count - 1}.")
+        if self.driver.current_context_id() and self.current_context().device == device:
+            return self.current_context()
+        known = self.contexts_on(device)
+        return known[-1] if known else self._primary(device)
+
+    def contexts_on(self, device: int) -> list[Context]:
+        known = list(self._contexts.values())
+        return [each for each in known if each.device == device and each.is_alive()]
+
+    def _primary(self, device: int) -> Context:
+        return self.context_with_handle(self.driver.get("cuDevicePrimaryCtxRetain", device))
+
+    def _known(self, identity: int) -> Context:
+        """The Context for the current one, which has this identity."""
+        if context := self._contexts.get(identity):
+            return context
+        with self._lock:
+            if identity not in self._contexts:
+                alive = {key: each for key, each in self._contexts.items() if each.is_alive()}
+                self._contexts = alive | {identity: Context(self, identity)}
+            return self._contexts[identity]

@@ -1,0 +1,74 @@
+"""One CUDA context, which may belong to another library and may be destroyed at any time."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+from collections import deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..errors import CudaError
+from .driver import Driver
+from .pool import Pool
+
+if TYPE_CHECKING:
+    from .backend import Backend
+
+
+class Context:
+    """`garbage` holds the driver calls that finalizers leave, each with what it keeps alive."""
+
+    def __init__(self, backend: Backend, identity: int) -> None:
+        """Describe the current context."""
+        self.backend = backend
+        self.driver = driver = backend.driver
+        self.id = identity
+        self.handle: int = driver.get("cuCtxGetCurrent")
+        self.device: int = driver.get("cuCtxGetDevice", result=ctypes.c_int)
+        self.pool = Pool(self, lambda: backend.allocator_for(driver, self.handle, self.device))
+        self.garbage: deque[tuple[str, int, object]] = deque()
+        # Asking about a destroyed context's handle can crash. Asking about its memory cannot.
+        self._witness = driver.allocation_at(driver.get("cuMemAlloc", 1))
+
+    def is_alive(self) -> bool:
+        assert self._witness is not None
+        return self.driver.allocation_at(self._witness.start) == self._witness
+
+    @contextlib.contextmanager
+    def entered(self) -> Iterator[Driver]:
+        """Make this context current for a while."""
+        driver = self.driver
+        if driver.current_context_id() == self.id:
+            yield driver
+            return
+        if not self.is_alive():
+            raise CudaError(
+                "The CUDA context of this object was destroyed, and took the object with it. "
+                "Copy results to the host before detach().",
+                709,
+                "CUDA_ERROR_CONTEXT_IS_DESTROYED",
+            )
+        driver.call("cuCtxPushCurrent", self.handle)
+        try:
+            yield driver
+        finally:
+            driver.get("cuCtxPopCurrent")
+
+    def synchronize(self) -> None:
+        with self.entered() as driver:
+            number = self.pool.start_synchronization()
+            driver.call("cuCtxSynchronize")
+            self.pool.finish_synchronization(number)
+            self.collect_garbage()
+
+    def collect_garbage(self) -> None:
+        """Run what finalizers left. The context must be current."""
+        while self.garbage:
+            try:
+                function, handle, kept = self.garbage.popleft()
+            except IndexError:
+                return  # Another thread took the last one.
+            if kept is not None:
+                self.driver.call("cuCtxSynchronize")
+            self.driver.call(function, handle)

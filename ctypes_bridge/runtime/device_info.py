@@ -1,0 +1,124 @@
+"""What each device is, and what it can do."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import re
+from dataclasses import dataclass, field
+
+from ..errors import BuildError, CudaError
+from .attributes import ATTRIBUTES
+from .backend import Backend
+from .driver import Driver
+from .pool import readable_size
+from .selection import backend_named
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    """One device. Sizes are in bytes, and `attributes` has all that the driver reports."""
+
+    index: int
+    name: str
+    compute_capability: tuple[int, int]
+    used_memory: int | None
+    total_memory: int
+    multiprocessors: int
+    warp_size: int
+    max_threads_per_block: int
+    max_block: tuple[int, int, int]
+    max_grid: tuple[int, int, int]
+    shared_memory_per_block: int
+    max_shared_memory_per_block: int
+    clock_rate_mhz: float
+    peak_bandwidth_gb_s: float
+    driver_version: str
+    toolkit_version: str | None
+    attributes: dict[str, int] = field(repr=False)
+
+    def __str__(self) -> str:
+        used = "an unknown amount" if self.used_memory is None else readable_size(self.used_memory)
+        rows = {
+            "CUDA": f"driver {self.driver_version}, toolkit {self.toolkit_version or 'not found'}",
+            "compute capability": "{}.{}".format(*self.compute_capability),
+            "memory": f"{used} used of {readable_size(self.total_memory)}",
+            "multiprocessors": f"{self.multiprocessors}, at {self.clock_rate_mhz:,.0f} MHz",
+            "warp size": self.warp_size,
+            "largest block": f"{self.max_threads_per_block} threads, within {self.max_block}",
+            "largest grid": self.max_grid,
+            "shared memory": f"{readable_size(self.shared_memory_per_block)} per block, or "
+            f"{readable_size(self.max_shared_memory_per_block)} if dynamic",
+            "peak bandwidth": f"{self.peak_bandwidth_gb_s:,.0f} GB/s",
+        }
+        lines = (f"  {label:<20}{value}" for label, value in rows.items())
+        return "\n".join([f"Device {self.index}: {self.name}", *lines])
+
+
+def devices() -> list[DeviceInfo]:
+    """The devices of the active backend."""
+    backend = backend_named(None)
+    toolkit = toolkit_version()
+    return [_describe(backend, index, toolkit) for index in range(backend.device_count())]
+
+
+def toolkit_version() -> str | None:
+    import subprocess
+
+    from ..compiler.toolkit import find_nvcc
+
+    try:
+        banner = subprocess.run([find_nvcc(), "--version"], capture_output=True).stdout
+    except (BuildError, OSError):
+        return None
+    match = re.search(rb"release (\d+\.\d+)", banner)
+    return match[1].decode() if match else None
+
+
+def _describe(backend: Backend, index: int, toolkit: str | None) -> DeviceInfo:
+    driver = backend.driver
+    values: dict[str, int] = {}
+    for name, code in ATTRIBUTES.items():
+        with contextlib.suppress(CudaError):  # An older driver does not know the latest ones.
+            values[name] = driver.attribute(code, index)
+    version = driver.get("cuDriverGetVersion", result=ctypes.c_int)
+    transfers_per_second = 2 * 1000 * values["memory_clock_rate"]  # Double data rate, from kHz.
+
+    def per_axis(stem: str) -> tuple[int, int, int]:
+        return values[f"{stem}_x"], values[f"{stem}_y"], values[f"{stem}_z"]
+
+    return DeviceInfo(
+        index=index,
+        name=driver.device_name(index),
+        compute_capability=(values["compute_capability_major"], values["compute_capability_minor"]),
+        used_memory=_used_memory(backend, index),
+        total_memory=driver.get("cuDeviceTotalMem", index),
+        multiprocessors=values["multiprocessor_count"],
+        warp_size=values["warp_size"],
+        max_threads_per_block=values["max_threads_per_block"],
+        max_block=per_axis("max_block_dim"),
+        max_grid=per_axis("max_grid_dim"),
+        shared_memory_per_block=values["max_shared_memory_per_block"],
+        max_shared_memory_per_block=values["max_shared_memory_per_block_optin"],
+        clock_rate_mhz=values["clock_rate"] / 1000,
+        peak_bandwidth_gb_s=transfers_per_second * values["global_memory_bus_width"] / 8e9,
+        driver_version=f"{version // 1000}.{version % 1000 // 10}",
+        toolkit_version=toolkit,
+        attributes=values,
+    )
+
+
+def _used_memory(backend: Backend, index: int) -> int | None:
+    """Only a context can tell. Where there is none, one is started and then let go."""
+    driver: Driver = backend.driver
+    with contextlib.suppress(CudaError), contextlib.ExitStack() as undo:
+        if known := backend.contexts_on(index):
+            handle = known[-1].handle
+        else:
+            handle = driver.get("cuDevicePrimaryCtxRetain", index)
+            undo.callback(driver.call, "cuDevicePrimaryCtxRelease", index)
+        driver.call("cuCtxPushCurrent", handle)
+        undo.callback(driver.get, "cuCtxPopCurrent")
+        free, total = driver.free_and_total_memory()
+        return total - free
+    return None

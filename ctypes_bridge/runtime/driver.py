@@ -1,0 +1,206 @@
+"""The CUDA driver functions that the runtime uses. The simulator exports the same ones."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from collections import deque
+from ctypes import c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import CudaError
+
+INVALID_VALUE = 1
+OUT_OF_MEMORY = 2
+STUB_LIBRARY = 34
+NO_DEVICE = 100
+NOT_READY = 600
+
+# After one of these, a context can do nothing more.
+_FATAL_CODES = frozenset({214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719})
+
+_OUT = _HANDLE = _HOST = c_void_p
+_ADDRESS = c_uint64
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "cuInit": (c_uint,),
+    "cuDriverGetVersion": (_OUT,),
+    "cuGetErrorName": (c_int, _OUT),
+    "cuGetErrorString": (c_int, _OUT),
+    "cuDeviceGetCount": (_OUT,),
+    "cuDeviceGetName": (_OUT, c_int, c_int),
+    "cuDeviceGetAttribute": (_OUT, c_int, c_int),
+    "cuDeviceTotalMem_v2": (_OUT, c_int),
+    "cuDevicePrimaryCtxRetain": (_OUT, c_int),
+    "cuDevicePrimaryCtxRelease_v2": (c_int,),
+    "cuDevicePrimaryCtxGetState": (c_int, _OUT, _OUT),
+    "cuCtxGetCurrent": (_OUT,),
+    "cuCtxSetCurrent": (_HANDLE,),
+    "cuCtxPushCurrent_v2": (_HANDLE,),
+    "cuCtxPopCurrent_v2": (_OUT,),
+    "cuCtxGetId": (_HANDLE, _OUT),
+    "cuCtxGetDevice": (_OUT,),
+    "cuCtxSynchronize": (),
+    "cuMemGetInfo_v2": (_OUT, _OUT),
+    "cuMemAlloc_v2": (_OUT, c_size_t),
+    "cuMemFree_v2": (_ADDRESS,),
+    "cuMemHostRegister_v2": (_HOST, c_size_t, c_uint),
+    "cuMemHostUnregister": (_HOST,),
+    "cuMemcpyHtoDAsync_v2": (_ADDRESS, _HOST, c_size_t, _HANDLE),
+    "cuMemcpyDtoHAsync_v2": (_HOST, _ADDRESS, c_size_t, _HANDLE),
+    "cuMemcpyDtoDAsync_v2": (_ADDRESS, _ADDRESS, c_size_t, _HANDLE),
+    "cuMemsetD8Async": (_ADDRESS, ctypes.c_ubyte, c_size_t, _HANDLE),
+    "cuMemsetD32Async": (_ADDRESS, c_uint, c_size_t, _HANDLE),
+    "cuPointerGetAttributes": (c_uint, _HOST, _HOST, _ADDRESS),
+    "cuStreamCreate": (_OUT, c_uint),
+    "cuStreamDestroy_v2": (_HANDLE,),
+    "cuStreamGetCtx": (_HANDLE, _OUT),
+    "cuStreamGetFlags": (_HANDLE, _OUT),
+    "cuStreamQuery": (_HANDLE,),
+    "cuStreamSynchronize": (_HANDLE,),
+    "cuStreamWaitEvent": (_HANDLE, _HANDLE, c_uint),
+    "cuEventCreate": (_OUT, c_uint),
+    "cuEventDestroy_v2": (_HANDLE,),
+    "cuEventRecord": (_HANDLE, _HANDLE),
+    "cuEventQuery": (_HANDLE,),
+    "cuEventSynchronize": (_HANDLE,),
+    "cuEventElapsedTime": (_OUT, _HANDLE, _HANDLE),
+}
+
+# CUpointer_attribute: context, memory type, buffer id, is managed, device, range start and size.
+_POINTER_ATTRIBUTES = (c_int * 7)(1, 2, 7, 8, 9, 11, 12)
+_HOST_MEMORY = 1
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """What the driver knows of an address. `context` is 0 for memory that belongs to none.
+
+    `serial` is never given to a second allocation, though the address may be.
+    """
+
+    context: int
+    device: int
+    serial: int
+    start: int
+    size: int
+    is_shared_with_host: bool
+
+
+class Driver:
+    """`recent` names the latest launches, for the report of a fault that surfaces later."""
+
+    def __init__(self, library: ctypes.CDLL) -> None:
+        self.recent: deque[str] = deque(maxlen=8)
+        self.functions: dict[str, Any] = {}
+        for name, parameters in _SIGNATURES.items():
+            try:
+                function = library[name]
+            except AttributeError:
+                raise CudaError(
+                    f"The NVIDIA driver has no {name}, so it is older than CUDA 12. Update it."
+                ) from None
+            function.argtypes = parameters
+            self.functions[name.removesuffix("_v2")] = function
+
+    def call(self, name: str, *arguments: object) -> None:
+        if status := self.functions[name](*arguments):
+            raise self.error(status, name)
+
+    def get(self, name: str, *arguments: object, result: Any = c_uint64, last: bool = False) -> Any:
+        """Call a function that has one output, as its first parameter or else its last."""
+        value = result()
+        output = ctypes.byref(value)
+        self.call(name, *((*arguments, output) if last else (output, *arguments)))
+        return value.value
+
+    def is_done(self, query: str, handle: int) -> bool:
+        status = self.functions[query](handle)
+        if status not in (0, NOT_READY):
+            raise self.error(status, query)
+        return bool(status == 0)
+
+    def current_context_id(self) -> int | None:
+        value = c_uint64()
+        return None if self.functions["cuCtxGetId"](None, ctypes.byref(value)) else value.value
+
+    def device_name(self, device: int) -> str:
+        name = ctypes.create_string_buffer(256)
+        self.call("cuDeviceGetName", name, len(name), device)
+        return name.value.decode(errors="replace")
+
+    def attribute(self, code: int, device: int) -> int:
+        value: int = self.get("cuDeviceGetAttribute", code, device, result=c_int)
+        return value
+
+    def free_and_total_memory(self) -> tuple[int, int]:
+        free, total = c_size_t(), c_size_t()
+        self.call("cuMemGetInfo", ctypes.byref(free), ctypes.byref(total))
+        return free.value, total.value
+
+    def elapsed_ms(self, start: int, end: int) -> float:
+        value: float = self.get("cuEventElapsedTime", start, end, result=c_float)
+        return value
+
+    def allocation_at(self, address: int) -> Allocation | None:
+        count = len(_POINTER_ATTRIBUTES)
+        values = (c_uint64 * count)()
+        first = ctypes.addressof(values)
+        outputs = (c_void_p * count)(*range(first, first + 8 * count, 8))
+        self.call("cuPointerGetAttributes", count, _POINTER_ATTRIBUTES, outputs, address)
+        context, memory_type, serial, is_managed, device, start, size = values
+        if not memory_type:
+            return None
+        shared = bool(is_managed) or memory_type == _HOST_MEMORY
+        return Allocation(context, device, serial, start, size, shared)
+
+    def error(self, code: int, operation: str) -> CudaError:
+        name, text = c_char_p(), c_char_p()
+        self.functions["cuGetErrorName"](code, ctypes.byref(name))
+        self.functions["cuGetErrorString"](code, ctypes.byref(text))
+        label = (name.value or b"CUDA error %d" % code).decode()
+        return self.explain(code, f"{operation} failed", label, (text.value or b"").decode())
+
+    def explain(self, code: int, failure: str, name: str, text: str) -> CudaError:
+        message = f"{failure}: {text} ({name})."
+        if code in _FATAL_CODES:
+            launches = ", ".join(dict.fromkeys(reversed(self.recent.copy())))
+            message = f"A kernel faulted: {text} ({name})."
+            if launches:
+                message += f" Recent launches, latest first: {launches}."
+            message += "\nThe CUDA context is lost, with all its arrays. Restart the process."
+            if not launches_are_synchronous():
+                message += f" Set {SYNC_VARIABLE}=1 to stop at the launch that faults."
+        return CudaError(message, code, name)
+
+
+SYNC_VARIABLE = "CTYPES_BRIDGE_SYNC"
+
+
+def launches_are_synchronous() -> bool:
+    return os.environ.get(SYNC_VARIABLE, "").lower() not in ("", "0", "false", "no")
+
+
+def start_nvidia_driver() -> Driver | None:
+    """The started driver, or None on a machine with no driver or no visible GPU."""
+    name = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
+    try:
+        library = ctypes.CDLL(name)
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) or str(error).startswith(f"{name}: cannot open"):
+            return None
+        if f"dlopen({name}" in str(error):  # macOS
+            return None
+        raise CudaError(f"The NVIDIA driver cannot be loaded: {error}. Reinstall it.") from error
+    status = library.cuInit(0)
+    if status in (NO_DEVICE, STUB_LIBRARY):
+        return None
+    driver = Driver(library)
+    if status:
+        cause = driver.error(status, "The NVIDIA driver is installed, but starting it")
+        raise CudaError(
+            f"{cause} Check it with nvidia-smi. After a driver update, restart the machine.",
+            cause.code,
+            cause.name,
+        )
+    return driver if driver.get("cuDeviceGetCount", result=c_int) else None

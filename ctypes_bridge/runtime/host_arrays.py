@@ -1,0 +1,76 @@
+"""Checks the shapes, dtypes and host data that device arrays are made from."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ..abi.dtypes import DType, bfloat16
+from ..errors import ArgumentError
+
+HostArray = NDArray[Any]
+Shape = tuple[int, ...]
+
+
+def checked_shape(shape: Any, *, may_infer: bool = False) -> Shape:
+    try:
+        sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+    except TypeError:
+        raise ArgumentError(f"A shape is an int or a tuple of ints, got {shape!r}.") from None
+    if any(size < (-1 if may_infer else 0) for size in sizes):
+        raise ArgumentError(f"The shape {sizes} has a negative size.")
+    return sizes
+
+
+def checked_dtype(dtype: DTypeLike) -> DType:
+    try:
+        checked = bfloat16() if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"{dtype!r} is no dtype: {error}. Write np.float32, say.") from None
+    if checked.hasobject or checked.itemsize == 0:
+        raise ArgumentError(f"A device cannot hold dtype {checked}. Use numbers, such as float32.")
+    if not checked.base.isnative:
+        raise ArgumentError(
+            f"The dtype {checked} has the wrong byte order for a device. "
+            "Convert the array with x.astype(x.dtype.newbyteorder('='))."
+        )
+    return checked
+
+
+def is_masked(value: object) -> bool:
+    return "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray)
+
+
+def host_array(value: Any, dtype: DType | None = None) -> HostArray:
+    """`value` as a C-ordered array. Numbers are converted to `dtype` only if they fit it."""
+    if is_masked(value):
+        raise ArgumentError("A device array has no mask. Fill it first, with x.filled(...).")
+    try:
+        if dtype is None or dtype.names:
+            array = np.asarray(value, dtype, order="C")
+        else:
+            array = _converted(value, dtype.base)
+    except (TypeError, ValueError, OverflowError, FloatingPointError) as error:
+        wanted = "an array" if dtype is None else f"a {dtype} array"
+        raise ArgumentError(
+            f"Cannot make {wanted} of this {type(value).__name__}: {error}"
+        ) from None
+    checked_dtype(array.dtype)
+    return array
+
+
+def _converted(value: Any, dtype: DType) -> HostArray:
+    given = np.asarray(value)
+    if given.dtype.kind == "O" and value is None:
+        raise ValueError("None is no number.")
+    if given.dtype.kind == "c" and dtype.kind != "c":
+        raise ValueError("its imaginary part would be lost.")
+    with np.errstate(over="raise", invalid="ignore"):
+        array: HostArray = np.asarray(given, dtype, order="C")
+    if dtype.kind in "iub" and given.dtype != dtype and not np.array_equal(array, given):
+        raise ValueError("some values are fractions or out of range.")
+    return array

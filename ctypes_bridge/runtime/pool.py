@@ -1,0 +1,233 @@
+"""Reuses device memory, but never while earlier work may still touch it.
+
+Work on the default stream runs in order. So a block that only that stream has seen can go to a
+new array at once. A block is *exposed* when its address goes anywhere else: to another stream,
+to a host function or to the user. It is reused only after the whole context has synchronized.
+"""
+
+from __future__ import annotations
+
+import functools
+import gc
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..abi.types import align_up
+from ..errors import ArgumentError, CudaError
+from .allocators import DriverAllocator
+from .driver import OUT_OF_MEMORY
+
+if TYPE_CHECKING:
+    from .context import Context
+
+# Past these, waiting for retired blocks is cheaper than allocating more.
+_MOST_RETIRED_BYTES = 256 << 20
+_MOST_RETIRED_BLOCKS = 256
+_LARGEST_REQUEST = 1 << 62
+
+
+class Block:
+    """Memory that arrays share. It returns to its pool when the last of them is gone.
+
+    `home` is its context, unless a launch must first ask whether the memory is still there.
+    `capacity` is 0 for memory that is not the pool's.
+    `safe_after` numbers the synchronization that ends its previous owner's work.
+    """
+
+    __slots__ = (
+        "address",
+        "capacity",
+        "context",
+        "exposed",
+        "home",
+        "safe_after",
+        "serial",
+        "size",
+    )
+
+    def __init__(
+        self, context: Context, address: int, size: int = 0, capacity: int = 0, safe_after: int = 0
+    ) -> None:
+        self.context = context
+        self.home: Context | None = context
+        self.address = address
+        self.size = size
+        self.capacity = capacity
+        self.safe_after = safe_after
+        self.exposed = capacity == 0
+        self.serial: int | None = None
+
+    def __del__(self) -> None:
+        # A finalizer can interrupt any code on any thread, so it only leaves a note.
+        if self.capacity:
+            is_ours = self.serial is None
+            self.context.pool.returned.append((self.address, self.capacity, self.exposed, is_ours))
+
+    def expose(self, *, after_default_stream: bool = False) -> None:
+        """Prepare for a use that the pool cannot follow."""
+        self.exposed = True
+        if not after_default_stream and self.safe_after > self.context.pool.finished:
+            with self.context.entered() as driver:
+                driver.call("cuStreamSynchronize", None)
+            self.safe_after = 0
+
+    def hand_out(self) -> object | None:
+        """PyCUDA's object for this memory, which a user may then keep, or free."""
+        self.expose()
+        owner = self.context.pool.allocator.owner(self.address) if self.capacity else None
+        if owner is not None and self.serial is None:
+            allocation = self.context.driver.allocation_at(self.address)
+            self.home, self.serial = None, allocation.serial if allocation else 0
+        return owner
+
+    def check_alive(self) -> None:
+        if self.serial is not None:
+            allocation = self.context.driver.allocation_at(self.address)
+            if allocation is None or allocation.serial != self.serial:
+                raise ArgumentError("This array's memory was freed, through its gpudata.")
+
+
+class _Spare(NamedTuple):
+    address: int
+    capacity: int
+    safe_after: int
+    is_reusable: bool
+
+
+class Pool:
+    """The memory of one context. Synchronizations are numbered as they start."""
+
+    def __init__(self, context: Context, make_allocator: Callable[[], DriverAllocator]) -> None:
+        self.context = context
+        self.returned: deque[tuple[int, int, bool, bool]] = deque()
+        self.finished = 0
+        self._started = 0
+        self._make_allocator = make_allocator
+        self._lock = threading.RLock()
+        self._idle: defaultdict[int, list[_Spare]] = defaultdict(list)
+        self._idle_bytes = 0
+        self._retired: list[_Spare] = []
+        self._retired_bytes = 0
+
+    @functools.cached_property
+    def allocator(self) -> DriverAllocator:
+        return self._make_allocator()
+
+    def take(self, size: int) -> Block:
+        """A block of at least `size` bytes. The context must be current."""
+        if size == 0:
+            return Block(self.context, 0)
+        capacity = _capacity_for(size)
+        block = self._reuse(capacity, size)
+        if block is None and (
+            self._retired_bytes > _MOST_RETIRED_BYTES
+            or len(self._retired) > _MOST_RETIRED_BLOCKS
+            or self._idle_bytes > self._most_idle_bytes
+        ):
+            self.context.synchronize()
+            block = self._reuse(capacity, size)
+        return block or self._allocate(capacity, size)
+
+    def start_synchronization(self) -> int:
+        with self._lock:
+            self._collect()
+            self._started += 1
+            return self._started
+
+    def finish_synchronization(self, number: int) -> None:
+        with self._lock:
+            self.finished = max(self.finished, number)
+            safe = [spare for spare in self._retired if spare.safe_after <= self.finished]
+            self._retired = [spare for spare in self._retired if spare.safe_after > self.finished]
+            for spare in safe:
+                self._retired_bytes -= spare.capacity
+                if spare.is_reusable:
+                    self._shelve(spare)
+                else:
+                    self.allocator.free(spare.address)
+            if self._idle_bytes:
+                self._shrink_to(self._most_idle_bytes)
+
+    def release(self) -> None:
+        """Give all unused memory back. The context must be current."""
+        self.context.synchronize()
+        with self._lock:
+            self._shrink_to(0)
+
+    @functools.cached_property
+    def _most_idle_bytes(self) -> int:
+        total: int = self.context.driver.get("cuDeviceTotalMem", self.context.device)
+        return total // 4
+
+    def _collect(self) -> None:
+        while self.returned:
+            address, capacity, exposed, is_ours = self.returned.popleft()
+            spare = _Spare(address, capacity, self._started + 1, is_ours)
+            if exposed:
+                self._retired.append(spare)
+                self._retired_bytes += capacity
+            else:
+                self._shelve(spare)
+
+    def _shelve(self, spare: _Spare) -> None:
+        self._idle[spare.capacity].append(spare)
+        self._idle_bytes += spare.capacity
+
+    def _reuse(self, capacity: int, size: int) -> Block | None:
+        with self._lock:
+            self._collect()
+            if not (spares := self._idle.get(capacity)):
+                return None
+            spare = spares.pop()
+            self._idle_bytes -= capacity
+        return Block(self.context, spare.address, size, capacity, spare.safe_after)
+
+    def _shrink_to(self, most_bytes: int) -> None:
+        if self._idle_bytes <= most_bytes:
+            return
+        for capacity in sorted(self._idle, reverse=True):
+            spares = self._idle[capacity]
+            while spares and spares[0].safe_after <= self.finished:
+                self.allocator.free(spares.pop(0).address)
+                self._idle_bytes -= capacity
+                if self._idle_bytes <= most_bytes:
+                    return
+
+    def _allocate(self, capacity: int, size: int) -> Block:
+        if block := self._try(capacity, size):
+            return block
+        gc.collect()  # Arrays in reference cycles hold memory too.
+        self.release()
+        if block := self._try(capacity, size) or self._try(size, size):
+            return block
+        free, total = self.context.driver.free_and_total_memory()
+        raise CudaError(
+            f"Out of device memory: asked for {readable_size(size)}, and {readable_size(free)} of "
+            f"{readable_size(total)} is free. Delete arrays that you no longer need, or work on "
+            "smaller pieces.",
+            OUT_OF_MEMORY,
+            "CUDA_ERROR_OUT_OF_MEMORY",
+        )
+
+    def _try(self, capacity: int, size: int) -> Block | None:
+        if capacity > _LARGEST_REQUEST:
+            return None
+        try:
+            with self._lock:
+                return Block(self.context, self.allocator.allocate(capacity), size, capacity)
+        except CudaError as error:
+            if error.code != OUT_OF_MEMORY:
+                raise
+            return None
+
+
+def readable_size(size: int) -> str:
+    power = min(max(size.bit_length() - 1, 0) // 10, 4)
+    return f"{size / 1024**power:,.1f} {' KMGT'[power]}iB" if power else f"{size} bytes"
+
+
+def _capacity_for(size: int) -> int:
+    """Round up by an eighth at most, so that arrays of about one size share blocks."""
+    return align_up(size, min(max(512, 1 << max(size.bit_length() - 4, 0)), 16 << 20))

@@ -1,0 +1,175 @@
+"""Streams and events."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+from ..errors import ArgumentError
+from .backend import Backend
+from .context import Context
+from .host_memory import is_readable
+from .selection import current_context
+
+LEGACY_STREAM = 1
+_PER_THREAD_STREAM = 2
+_NON_BLOCKING = 1
+_NO_TIMING = 2
+
+
+class Stream:
+    """A queue of device work. Streams run beside each other, and in order with the default one."""
+
+    _owns_handle = False
+
+    def __init__(self) -> None:
+        self._context = current_context()
+        self._context.collect_garbage()
+        self._is_blocking = True
+        self._source: object = None
+        self.handle: int = self._context.driver.get("cuStreamCreate", 0)
+        self._owns_handle = True
+
+    def __del__(self) -> None:
+        if self._owns_handle:
+            self._context.garbage.append(("cuStreamDestroy", self.handle, None))
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.handle
+
+    def __reduce__(self) -> Any:
+        raise ArgumentError("A Stream cannot be copied or pickled. Make a new one.")
+
+    def __repr__(self) -> str:
+        return f"<Stream {self.handle:#x} on device {self._context.device}>"
+
+    def synchronize(self) -> None:
+        """Wait until all work in this stream is done."""
+        with self._context.entered() as driver:
+            driver.call("cuStreamSynchronize", self.handle)
+
+    def is_done(self) -> bool:
+        with self._context.entered() as driver:
+            return driver.is_done("cuStreamQuery", self.handle)
+
+    def wait(self, event: Event) -> None:
+        """Hold back this stream's later work until `event` has happened. The host does not wait."""
+        _check_event(event, self._context.backend)
+        with self._context.entered() as driver:
+            driver.call("cuStreamWaitEvent", self.handle, event.handle, 0)
+
+
+class Event:
+    """A point in a stream, to wait for or to time."""
+
+    _owns_handle = False
+
+    def __init__(self) -> None:
+        self._context = current_context()
+        self._context.collect_garbage()
+        self._is_recorded = False
+        self.handle: int = self._context.driver.get("cuEventCreate", 0)
+        self._owns_handle = True
+
+    def __del__(self) -> None:
+        if self._owns_handle:
+            self._context.garbage.append(("cuEventDestroy", self.handle, None))
+
+    def __reduce__(self) -> Any:
+        raise ArgumentError("An Event cannot be copied or pickled. Make a new one.")
+
+    def record(self, stream: object = None) -> Event:
+        """Place the event after all work now in a stream, and return it."""
+        queue = stream_in(self._context, stream)
+        with self._context.entered() as driver:
+            driver.call("cuEventRecord", self.handle, queue and queue.handle)
+        self._is_recorded = True
+        return self
+
+    def synchronize(self) -> None:
+        """Wait until the event has happened."""
+        with self._context.entered() as driver:
+            driver.call("cuEventSynchronize", self.handle)
+
+    def is_done(self) -> bool:
+        with self._context.entered() as driver:
+            return driver.is_done("cuEventQuery", self.handle)
+
+    def time_since(self, start: Event) -> float:
+        """The milliseconds from `start` to this event. It waits for both."""
+        for event in (start, self):
+            _check_event(event, self._context.backend)
+            event.synchronize()
+        with self._context.entered() as driver:
+            return driver.elapsed_ms(start.handle, self.handle)
+
+
+def as_stream(value: object, backend: Backend) -> Stream | None:
+    """Any library's stream, or a raw handle, as a Stream. None is the default stream."""
+    if value is None:
+        return None
+    if isinstance(value, Stream):
+        if value._context.backend is not backend:
+            raise ArgumentError(
+                f'This stream belongs to the "{value._context.backend.name}" backend, and is used '
+                f'on "{backend.name}". Make it after use_backend("{backend.name}").'
+            )
+        return value
+    handle = _handle_of(value)
+    if handle in (0, LEGACY_STREAM):
+        return None
+    if handle != _PER_THREAD_STREAM and not (0 < handle < 1 << 63 and is_readable(handle)):
+        raise ArgumentError(
+            f"{value!r} is no stream. Pass a Stream, or None for the default one. In "
+            "kernel[grid, block, stream, shared], the bytes of shared memory come fourth."
+        )
+    backend.current_context()
+    driver, stream = backend.driver, Stream.__new__(Stream)
+    stream._context = backend.context_with_handle(driver.get("cuStreamGetCtx", handle, last=True))
+    flags = driver.get("cuStreamGetFlags", handle, result=ctypes.c_uint, last=True)
+    stream._is_blocking = not flags & _NON_BLOCKING
+    stream._source, stream.handle = value, handle
+    return stream
+
+
+def stream_in(context: Context, value: object) -> Stream | None:
+    """Like `as_stream`, for work that must run in one context."""
+    stream = as_stream(value, context.backend)
+    if stream and stream._context is not context:
+        raise ArgumentError(
+            "This stream belongs to another device or context than the array or event that it is "
+            "used with. Make both under the same one."
+        )
+    return stream
+
+
+def order(context: Context, first: int, then: int) -> None:
+    """Make one stream wait for the work now in another. The context must be current."""
+    driver = context.driver
+    event = driver.get("cuEventCreate", _NO_TIMING)
+    try:
+        driver.call("cuEventRecord", event, first)
+        driver.call("cuStreamWaitEvent", then, event, 0)
+    finally:
+        driver.functions["cuEventDestroy"](event)
+
+
+def _handle_of(value: Any) -> int:
+    if hasattr(value, "__cuda_stream__"):
+        return int(value.__cuda_stream__()[1])
+    if isinstance(value, ctypes.c_void_p):
+        return value.value or 0
+    library = type(value).__module__.partition(".")[0]
+    attribute = {"pycuda": "handle", "cupy": "ptr", "torch": "cuda_stream"}.get(library)
+    if attribute and "Stream" in type(value).__name__:
+        return int(getattr(value, attribute))
+    return value if type(value) is int else -1
+
+
+def _check_event(event: object, backend: Backend) -> None:
+    if not isinstance(event, Event) or event._context.backend is not backend:
+        raise ArgumentError(f"This needs an Event of the same backend, got {event!r}.")
+    if not event._is_recorded:
+        raise ArgumentError("This event was never recorded. Call its record() first.")
+    with event._context.entered():
+        pass  # Its handle is gone if its context is.

@@ -1,0 +1,262 @@
+// Makes the compiler describe types, as constant data that is then read from the object file.
+//
+// Every struct here is a run of 8-byte words with no padding, so a description is a prefix code.
+// ctypes_bridge/compiler/facts.py reads it, and must change with this file.
+#pragma once
+
+#include "traits.h"
+
+namespace ctypes_bridge::reflect {
+
+using Word = unsigned long long;
+
+enum class Kind : Word {
+  other,
+  none,
+  boolean,
+  signed_integer,
+  unsigned_integer,
+  floating,
+  enumeration,
+  record,
+  pointer,
+  reference,
+  array,
+  function,
+};
+
+template <class T, class = void>
+inline constexpr bool is_integer = false;
+template <class T>
+inline constexpr bool is_integer<T, IfValid<decltype(T(1) % T(1))>> = true;
+
+template <class T>
+constexpr Kind kind_of() {
+  if constexpr (is_same<T, void>) {
+    return Kind::none;
+  } else if constexpr (is_same<T, bool>) {
+    return Kind::boolean;
+  } else if constexpr (is_same<T, float> || is_same<T, double> || is_same<T, long double>) {
+    return Kind::floating;
+  } else if constexpr (__is_enum(T)) {
+    return Kind::enumeration;
+  } else if constexpr (__is_class(T) || __is_union(T)) {
+    return Kind::record;
+  } else if constexpr (is_integer<T>) {
+    return T(-1) < T(1) ? Kind::signed_integer : Kind::unsigned_integer;
+  } else {
+    return Kind::other;
+  }
+}
+
+// The compiler's own name for this function spells out T.
+template <class T>
+constexpr const char* spelling_of() {
+#ifdef _MSC_VER
+  return __FUNCSIG__;
+#else
+  return __PRETTY_FUNCTION__;
+#endif
+}
+
+constexpr Size words_in(const char* text) {
+  Size length = 0;
+  while (text[length]) ++length;
+  return length / sizeof(Word) + 1;
+}
+
+template <class T>
+struct Name {
+  static constexpr Size word_count = words_in(spelling_of<T>());
+  Word words = word_count;
+  char text[word_count * sizeof(Word)] = {};
+
+  constexpr Name() {
+    const char* spelling = spelling_of<T>();
+    for (Size i = 0; spelling[i]; ++i) text[i] = spelling[i];
+  }
+};
+
+template <class T, Kind K, bool Const>
+struct Head {
+  Kind kind = K;
+  Word is_const = Const;
+  Word size = size_of<T>();
+  Word alignment = alignment_of<T>();
+};
+
+// A struct that is pointed to from inside another one is described without its fields, since
+// it may lead back to the first.
+enum class Depth { parameter, field, behind_field };
+
+template <class T, Depth D = Depth::parameter, bool Const = false>
+struct Type;
+
+// The wrapper defines this as a List of CB_FIELD probes: the names that may be fields of T.
+template <class T>
+struct ProbesFor;
+
+enum class Found : Word { nothing, field, unaddressable_field };
+
+template <class Member>
+inline constexpr bool is_data_member = false;
+template <class T, class Owner>
+inline constexpr bool is_data_member<T Owner::*> = is_complete<T>;
+
+template <class T, class Probe, class = void>
+inline constexpr Found by_declaration = Found::nothing;
+template <class T, class Probe>
+inline constexpr Found by_declaration<T, Probe, IfValid<typename Probe::template cb_type<T>>> =
+    Found::unaddressable_field;
+
+template <class T, class Probe, class = void>
+inline constexpr Found found = by_declaration<T, Probe>;
+template <class T, class Probe>
+inline constexpr Found found<T, Probe, IfValid<typename Probe::template cb_member<T>>> =
+    is_data_member<typename Probe::template cb_member<T>> ? Found::field : Found::nothing;
+
+template <class T, class Probe, Found F = found<T, Probe>>
+struct Field {
+  Found result = F;
+};
+
+template <class T, class Probe>
+struct Field<T, Probe, Found::field> {
+  Found result = Found::field;
+  Word name = Probe::cb_index;
+  Word offset = Probe::template cb_offset<T>();
+  Type<typename Probe::template cb_type<T>, Depth::field> type;
+};
+
+template <Word Value>
+struct Constant {
+  Word value = Value;
+};
+
+template <class T, class Probes>
+struct Fields;
+
+template <class T, class... Probes>
+struct Fields<T, List<Probes...>> : Constant<sizeof...(Probes)>, Field<T, Probes>... {};
+
+template <class T, Depth D, bool Complete = is_complete<T>>
+struct RecordDetail {
+  Word is_plain_data = false;
+  Word has_no_hidden_fields = false;
+  Fields<T, List<>> fields;
+};
+
+template <class T, Depth D>
+struct RecordDetail<T, D, true> {
+  static auto probes() {
+    if constexpr (D == Depth::behind_field) {
+      return List<>();
+    } else {
+      return typename ProbesFor<T>::type();
+    }
+  }
+
+  Word is_plain_data = __has_trivial_destructor(T) && !__is_polymorphic(T);
+  // In either case, one public field means that all of them are public.
+  Word has_no_hidden_fields = __is_aggregate(T) || __is_standard_layout(T);
+  Fields<T, decltype(probes())> fields;
+};
+
+template <class T, Depth D, Kind K>
+struct Detail : Constant<0> {};
+template <class T, Depth D>
+struct Detail<T, D, Kind::enumeration> : Type<__underlying_type(T)> {};
+template <class T, Depth D>
+struct Detail<T, D, Kind::record> : RecordDetail<T, D> {};
+
+template <class T, Depth D, bool Const>
+struct Type {
+  Head<T, kind_of<T>(), Const> head;
+  Name<T> name;
+  Detail<T, D, kind_of<T>()> detail;
+};
+
+template <class T, Depth D, bool Const>
+struct Type<const T, D, Const> : Type<T, D, true> {};
+template <class T, Depth D, bool Const>
+struct Type<volatile T, D, Const> : Type<T, D, Const> {};
+template <class T, Depth D, bool Const>
+struct Type<const volatile T, D, Const> : Type<T, D, true> {};
+
+template <class Target, Kind K, Depth D, bool Const>
+struct Indirection {
+  Head<void*, K, Const> head;
+  Type<Target, D == Depth::parameter ? D : Depth::behind_field> target;
+};
+
+template <class T, Depth D, bool Const>
+struct Type<T*, D, Const> : Indirection<T, Kind::pointer, D, Const> {};
+template <class T, Depth D, bool Const>
+struct Type<T* __restrict, D, Const> : Indirection<T, Kind::pointer, D, Const> {};
+template <class T, Depth D, bool Const>
+struct Type<T&, D, Const> : Indirection<T, Kind::reference, D, Const> {};
+
+template <class T, Size N, Depth D>
+struct Array {
+  Head<T[N], Kind::array, false> head;
+  Type<T, D> element;
+};
+
+template <class T, Size N, Depth D, bool Const>
+struct Type<T[N], D, Const> : Array<T, N, D> {};
+template <class T, Size N, Depth D, bool Const>
+struct Type<const T[N], D, Const> : Array<const T, N, D> {};
+template <class T, Size N, Depth D, bool Const>
+struct Type<volatile T[N], D, Const> : Array<T, N, D> {};
+template <class T, Size N, Depth D, bool Const>
+struct Type<const volatile T[N], D, Const> : Array<const T, N, D> {};
+
+template <Size Position, class T>
+struct Positional {
+  Type<T> type;
+};
+
+template <class Positions, class... Types>
+struct Sequence;
+
+template <Size... Positions, class... Types>
+struct Sequence<Indices<Positions...>, Types...> : Constant<sizeof...(Types)>,
+                                                   Positional<Positions, Types>... {};
+
+template <class Result, class... Parameters, Depth D, bool Const>
+struct Type<Result(Parameters...), D, Const> {
+  Head<void, Kind::function, false> head;
+  Type<Result, D> result;
+  Sequence<IndicesOf<Parameters...>, Parameters...> parameters;
+};
+
+template <class Result, class... Parameters, Depth D, bool Const>
+struct Type<Result(Parameters...) noexcept, D, Const> : Type<Result(Parameters...), D, Const> {};
+
+template <Word Entry, class T>
+struct Facts {
+  char marker[16] = "\x7f cb facts\x01\x02\x03\x04\x05";
+  Word entry = Entry;
+  Type<T> type;
+};
+
+}  // namespace ctypes_bridge::reflect
+
+// Tests any type for a field of this name, and fails softly where it has none.
+#define CB_FIELD(index, name)                                     \
+  struct cb_field_##index {                                       \
+    static constexpr unsigned cb_index = index;                   \
+    template <class cb_owner>                                     \
+    using cb_type = decltype(cb_owner::name);                     \
+    template <class cb_owner>                                     \
+    using cb_member = decltype(&cb_owner::name);                  \
+    template <class cb_owner>                                     \
+    static constexpr ::ctypes_bridge::reflect::Word cb_offset() { \
+      return __builtin_offsetof(cb_owner, name);                  \
+    }                                                             \
+  };
+
+// C linkage keeps the data in the object file even when the type is local to it.
+#define CB_DESCRIBE(entry, ...)                                                      \
+  extern "C" CB_HIDDEN constexpr ::ctypes_bridge::reflect::Facts<entry, __VA_ARGS__> \
+      cb_facts_##entry{};

@@ -1,0 +1,44 @@
+// What the support code, which is linked into every library, does for generated entry points.
+#pragma once
+
+#include "packet.h"
+
+#ifdef _WIN32
+#define CB_EXPORT extern "C" __declspec(dllexport)
+#define CB_HIDDEN
+#else
+#define CB_EXPORT extern "C" __attribute__((visibility("default")))
+#define CB_HIDDEN __attribute__((visibility("hidden")))
+#endif
+
+namespace ctypes_bridge {
+
+using HostCall = void (*)(const cb_packet* packet, void* result);
+
+// One thread's view of a kernel in one context. A driver handle dies with its context.
+struct KernelHandle {
+  unsigned long long context;
+  void* function;
+  unsigned dynamic_shared_bytes;
+};
+
+// Defined by the backend.
+CB_HIDDEN cb_status launch_kernel(const void* kernel, KernelHandle& handle, Slots slots,
+                                  const cb_packet* packet);
+CB_HIDDEN cb_status query_limits(const void* kernel, cb_limits* limits);
+CB_HIDDEN cb_status locate_variable(const void* variable, void** address);
+CB_HIDDEN cb_status call_host(HostCall call, const cb_packet* packet, void* result);
+
+// Runs host code, and turns its exception, exit() or failed assert into CB_HOST_FAILED.
+CB_HIDDEN cb_status run_guarded(HostCall call, const cb_packet* packet, void* result);
+
+// Sets this thread's cb_error_text(), as printf would, and returns `status`.
+CB_HIDDEN cb_status fail(cb_status status, const char* format, ...);
+
+}  // namespace ctypes_bridge
+
+// The reason for the last failure of this library on this thread.
+CB_EXPORT const char* cb_error_text();
+
+// Sets cb_error_text() to the name and text of a cudaError_t, and returns that error.
+CB_EXPORT cb_status cb_describe_status(cb_status status);

@@ -1,0 +1,134 @@
+"""Fixtures that run one test body on each backend, and the switch that demands a GPU."""
+
+import functools
+import importlib.util
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import ctypes_bridge as cb
+from ctypes_bridge.compiler.toolkit import find_nvcc
+
+ROOT = Path(__file__).parent.parent
+KERNELS = ROOT / "tests" / "kernels"
+
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-gpu", action="store_true", help="fail the tests that would skip for lack of one"
+    )
+
+
+def lacking(config, what):
+    (pytest.fail if config.getoption("--require-gpu") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_cache(tmp_path_factory):
+    """Tests leave the user's cache alone. Parallel workers share one."""
+    if "CTYPES_BRIDGE_CACHE" not in os.environ:
+        base = tmp_path_factory.getbasetemp()
+        shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+        os.environ["CTYPES_BRIDGE_CACHE"] = str(shared / "cache")
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache of the test's own."""
+    monkeypatch.setenv("CTYPES_BRIDGE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def nvcc(request):
+    try:
+        return find_nvcc()
+    except cb.BuildError:
+        lacking(request.config, "nvcc")
+
+
+@pytest.fixture
+def gpu(request, nvcc):
+    if not cb.has_gpu():
+        lacking(request.config, "a GPU")
+
+
+@pytest.fixture
+def pycuda(gpu):
+    if importlib.util.find_spec("pycuda") is None:
+        pytest.skip("needs PyCUDA")
+
+
+@pytest.fixture(params=["gpu"])
+def backend(request):
+    """Each backend that can run kernels here."""
+    request.getfixturevalue("gpu")
+    return request.param
+
+
+@pytest.fixture(params=["gpu"])
+def toolchain(request):
+    """Each backend that can be built for here. Host functions run without a device."""
+    request.getfixturevalue("nvcc")
+    return request.param
+
+
+@functools.cache
+def _compiled(name, backend):
+    return cb.compile(KERNELS / name, backend=backend, **_options_for(backend))
+
+
+def _options_for(backend):
+    """With no card to build for, one architecture is enough, and quicker than the default."""
+    return {"arch": "compute_80"} if backend == "gpu" and not cb.has_gpu() else {}
+
+
+@pytest.fixture
+def build_options(toolchain):
+    return {"backend": toolchain, **_options_for(toolchain)}
+
+
+@pytest.fixture
+def compile_(build_options):
+    """`cb.compile` for each toolchain."""
+    return functools.partial(cb.compile, **build_options)
+
+
+@pytest.fixture
+def built(toolchain):
+    """A file of tests/kernels, built with each toolchain."""
+    return lambda name: _compiled(name, toolchain)
+
+
+@pytest.fixture
+def runnable(backend):
+    """A file of tests/kernels, built for each backend."""
+    return lambda name: _compiled(name, backend)
+
+
+@pytest.fixture
+def python():
+    """Run a script in a new process, check that it ends well, and return the process."""
+
+    def run(script, *arguments, status=0, **environment):
+        path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+        preamble = f"import numpy as np, ctypes_bridge as cb; KERNELS = {str(KERNELS)!r}\n"
+        done = subprocess.run(
+            [sys.executable, "-c", preamble + textwrap.dedent(script), *map(str, arguments)],
+            env=os.environ | {"PYTHONPATH": path} | environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run

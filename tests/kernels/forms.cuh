@@ -1,0 +1,3 @@
+#pragma once
+
+__global__ void in_header(int* out) { *out = 1; }

@@ -1,0 +1,77 @@
+"""Memory is reused, but never while a launch may still touch it."""
+
+import numpy as np
+import pytest
+
+import ctypes_bridge as cb
+
+SLOW = 100_000_000  # Clock cycles: some 50 ms.
+N = 77
+
+
+@pytest.fixture
+def lib(runnable):
+    lib = runnable("basic.cu")
+    lib.slow_fill[1, 1](cb.empty(1, np.int32), 1, 0, 0)  # Loading a kernel synchronizes.
+    cb.release_memory()
+    return lib
+
+
+def test_the_default_stream_reuses_at_once(lib):
+    old = cb.empty(N, np.int32)
+    address = old._address
+    lib.slow_fill[1, 1](old, N, 1, SLOW)
+    del old
+    new = cb.zeros(N, np.int32)
+    assert new._address == address
+    assert not new.get().any()
+
+
+@pytest.mark.parametrize(
+    "slow_write",
+    [
+        lambda lib, x: lib.slow_fill[1, 1, cb.Stream()](x, N, 1, SLOW),
+        lambda lib, x: lib.slow_fill[1, 1, cb.Stream()](int(x), N, 1, SLOW),
+        lambda lib, x: lib.slow_fill_apart(x, N, 1, SLOW),
+        lambda lib, x: lib.slow_fill[1, 1](x, N, 1, SLOW),
+    ],
+)
+def test_a_late_write_never_lands_in_the_next_array(lib, slow_write):
+    old = cb.empty(N, np.int32)
+    slow_write(lib, old)
+    del old
+    new = cb.empty(N, np.int32)
+    lib.slow_fill_apart(new, N, 2, 0)
+    assert new.get().tolist() == [2] * N
+
+
+def test_exposed_memory_is_reused_after_a_synchronization(lib):
+    address = int(cb.empty(N, np.int32))
+    held = cb.empty(N, np.int32)
+    assert int(held) != address
+    cb.synchronize()
+    assert int(cb.empty(N, np.int32)) == address
+
+
+def test_a_loop_that_never_synchronizes_stays_bounded(lib):
+    assert len({int(cb.empty(N)) for _ in range(2000)}) < 300
+
+
+def test_gpudata_keeps_its_memory(lib):
+    owner = cb.full(N, 3, np.int32)
+    gpudata = owner.gpudata
+    if not isinstance(gpudata, int):
+        del owner
+    cb.synchronize()
+    cb.zeros(N, np.int32)
+    out = cb.zeros(N, np.float32)
+    lib.add[1, N](gpudata, out, out, N)
+    assert out.view(np.int32).get().tolist() == [3] * N
+
+
+@pytest.mark.parametrize("size", [1 << 45, 1 << 70])
+def test_running_out_says_how_much(backend, size):
+    amounts = r"asked for [\d,.]+ TiB, and [\d.]+ \wiB of [\d.]+ \wiB is free"
+    with pytest.raises(cb.CudaError, match=amounts):
+        cb.empty(size, np.uint8)
+    assert cb.full(1, 4).item() == 4
