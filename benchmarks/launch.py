@@ -24,6 +24,7 @@ TARGETS = [
     Target("lib.add[g, b](...)", "PyCUDA call", 1 / 2.3),
     Target("with PyCUDA arrays", "PyCUDA call", 1 / 1.7),
     Target("with PyCUDA allocations", "PyCUDA call", 1 / 1.7),
+    Target("with PyCUDA allocations", "PyCUDA call, on allocations", 1 / 1.7),
 ]
 
 # A name, the statement that launches once, and its variables.
@@ -50,7 +51,9 @@ def pycuda_cases(lib: cb.Library, arrays: dict[str, Any]) -> Iterator[Case]:
     ours, call = {"lib": lib, "n": N}, {"add": add, "n": np.int32(N)}
     yield "with PyCUDA arrays", "lib.add[4, 256](a, b, c, n)", theirs | ours
     yield "with PyCUDA allocations", "lib.add[4, 256](a, b, c, n)", raw | ours
-    yield "PyCUDA call", "add(a, b, c, n, grid=(4, 1), block=(256, 1, 1))", raw | call
+    their_call = "add(a, b, c, n, grid=(4, 1), block=(256, 1, 1))"
+    yield "PyCUDA call", their_call, theirs | call
+    yield "PyCUDA call, on allocations", their_call, raw | call
     yield "PyCUDA prepared_call", "add.prepared_call((4, 1), (256, 1, 1), a, b, c, n)", raw | call
 
 

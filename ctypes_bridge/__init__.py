@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from .binding.geometry import dim
+from .compiler.locations import include_dir
 from .errors import ArgumentError, BuildError, CudaError, Error, HostError, KernelFault, LoadError
 from .runtime.array import DeviceArray
 from .runtime.creation import (
@@ -21,10 +23,8 @@ from .runtime.stream import Event, Stream
 # These load on first use, which keeps the import quick.
 _LAZY = {
     "binding.building": ("build", "compile"),
-    "binding.geometry": ("dim",),
     "binding.library": ("Library",),
     "binding.loading": ("load",),
-    "compiler.locations": ("include_dir",),
     "runtime.device_info": ("devices",),
     "runtime.timing": ("benchmark", "timer"),
     "testing": ("test_close", "testing"),
@@ -33,10 +33,8 @@ _LAZY = {
 if TYPE_CHECKING:
     from . import testing
     from .binding.building import build, compile
-    from .binding.geometry import dim
     from .binding.library import Library
     from .binding.loading import load
-    from .compiler.locations import include_dir
     from .runtime.device_info import devices
     from .runtime.timing import benchmark, timer
     from .testing import test_close

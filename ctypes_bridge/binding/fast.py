@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import functools
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..abi import packet
-from ..abi.dtypes import dtype_of
+from ..abi.dtypes import DType, dtype_of
 from ..abi.signature import Signature
 from ..abi.types import CType
 from ..runtime.array import DeviceArray, interned
@@ -26,29 +26,29 @@ from .scalars import FLOAT_CODES
 from .values import holds_pointers, write_value
 
 Launcher = Callable[..., None]
-SlowPath = Callable[[tuple[Any, ...]], None]
+SlowPath = Callable[[Sequence[Any]], None]
 LauncherFactory = Callable[[bytes, Stream | None, SlowPath, Callable[[int], None]], Launcher]
 
+# Named parameters are bound twice as fast as *arguments.
 _LAUNCHER = """
 def configure(configuration, stream, slow_path, fail):
     on_default_stream = stream is None
     stream_context = None if on_default_stream else stream._context
 
-    def launch(*arguments):
+    def launch({parameters}*extra):
         context = here.context
         try:
-            [{names}] = arguments
-            if not (on_default_stream or stream_context is context):
+            if extra or not (on_default_stream or stream_context is context):
                 raise Unusual
             flags = 0{checks}
-            call = pack(configuration, flags, context.id, {names})
+            call = pack(configuration, flags, context.id, {values})
         except DOUBTS:
             call = None
         status = DECLINED if call is None else enter(call)
         if not status:
             note_launch(name)
         elif status == DECLINED:
-            slow_path(arguments)
+            slow_path([each for each in ({arguments}*extra,) if each is not ABSENT])
         else:
             fail(status)
 
@@ -57,22 +57,29 @@ def configure(configuration, stream, slow_path, fail):
 
 # Of the library's own arrays everything is known. For other pointers, the launcher asks the driver.
 _POINTER = """
-            if type(a{i}) is DeviceArray and a{i}._key is dtype{i} and (
-                a{i}._block.home is context and (on_default_stream or a{i}._block.exposed)
-            ):
-                a{i} = a{i}._address
+            if type(a{i}) is DeviceArray:
+                block = a{i}._block
+                if {suits} and block.home is context and (on_default_stream or block.exposed):
+                    v{i} = a{i}._address
+                else:
+                    raise Unusual
             else:
-                a{i} = address_in[type(a{i})](a{i}, dtype{i}, context, on_default_stream)
-                flags = VERIFY_POINTERS"""
+                flags = VERIFY_POINTERS
+                v{i} = int(a{i}) if type(a{i}) in ADDRESSES else address_in(a{i}, dtype{i})"""
 _NUMBER = """
-            if type(a{i}) is not {exact}:
-                a{i} = {exact}(a{i}) if type(a{i}) in {exact}_like else unusual()"""
+            v{i} = a{i} if type(a{i}) is {exact} else as_{exact}(a{i})"""
+_FLOAT32 = """
+            if not -3.4e38 < v{i} < 3.4e38:
+                check_float32(v{i})"""
 _OTHER = """
-            a{i} = bytes_of{i}(a{i})"""
+            v{i} = bytes_of{i}(a{i})"""
 
-_ANY = object()
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
 _INTEGERS = frozenset(np.dtype(code).type for code in np.typecodes["AllInteger"])
+
+# PyCUDA's classes join these as they are met.
+_ADDRESSES: set[type] = {int}
+_GPU_ARRAYS: set[type] = set()
 
 
 class _Unusual(Exception):
@@ -83,44 +90,39 @@ def _unusual(*_: object) -> Any:
     raise _Unusual
 
 
-def _in_gpuarray(array: Any, dtype: object, *_: object) -> int:
-    if (dtype is _ANY or array.dtype == dtype) and array.flags.c_contiguous:
-        return int(array.gpudata)
+def _address_in(value: Any, dtype: DType | None) -> int:
+    kind = type(value)
+    if kind in _GPU_ARRAYS:
+        if (value.dtype is dtype or dtype is None or value.dtype == dtype) and (
+            value.strides == (value.itemsize,) or value.flags.c_contiguous
+        ):
+            return int(value.gpudata)
+    elif value is None:
+        return 0
+    elif is_pycuda_allocation(kind):
+        _ADDRESSES.add(kind)
+    elif pycuda_class(kind) == "GPUArray":
+        _GPU_ARRAYS.add(kind)
     raise _Unusual
 
 
-def _in_own_array(array: DeviceArray, dtype: object, context: object, on_default: bool) -> int:
-    """An array that is given for a `void*`, which has no dtype to match."""
-    block = array._block
-    is_trusted = block.home is context and (on_default or block.exposed)
-    if dtype is _ANY and array._key is not None and is_trusted:
-        return array._address
-    raise _Unusual
-
-
-class _AddressReaders(dict[type, Callable[..., int]]):
-    def __missing__(self, kind: type) -> Callable[..., int]:
-        if kind is int or is_pycuda_allocation(kind):
-            self[kind] = lambda value, *_: int(value)
-        else:
-            self[kind] = _in_gpuarray if pycuda_class(kind) == "GPUArray" else _unusual
-        return self[kind]
+def _converter(exact: type, others: frozenset[type]) -> Callable[[object], object]:
+    return lambda value: exact(value) if type(value) in others else _unusual()
 
 
 _CONSTANTS = {
-    "DeviceArray": DeviceArray,
-    "address_in": _AddressReaders({type(None): lambda *_: 0, DeviceArray: _in_own_array}),
-    "int_like": _INTEGERS | {bool},
-    "float_like": _INTEGERS | {int, np.float16, np.float32, np.float64},
-    "bool_like": frozenset({np.bool_}),
-    "unusual": _unusual,
-    "Unusual": _Unusual,
-    "DOUBTS": (
-        *(_Unusual, Mismatch, struct.error),
-        *(AttributeError, OverflowError, TypeError, ValueError),
-    ),
+    "ABSENT": object(),
+    "ADDRESSES": _ADDRESSES,
     "DECLINED": packet.DECLINED,
+    "DOUBTS": (_Unusual, Mismatch, struct.error, AttributeError, OverflowError, TypeError),
+    "DeviceArray": DeviceArray,
+    "Unusual": _Unusual,
     "VERIFY_POINTERS": packet.VERIFY_POINTERS,
+    "address_in": _address_in,
+    "as_bool": _converter(bool, frozenset({np.bool_})),
+    "as_float": _converter(float, _INTEGERS | {int, np.float16, np.float32, np.float64}),
+    "as_int": _converter(int, _INTEGERS | {bool}),
+    "check_float32": struct.Struct("<f").pack,
 }
 
 
@@ -129,16 +131,21 @@ def launcher_factory(
 ) -> LauncherFactory | None:
     """A function that makes launchers for this kernel, or None if all its calls are unusual."""
     names: dict[str, Any] = dict(_CONSTANTS)
-    layout, checks = packet.HEADER.format, ""
+    # Native packing is three times as fast as "<", but lets a float32 overflow.
+    layout, checks = packet.HEADER.format.removeprefix("<"), ""
     for i, parameter in enumerate(signature.parameters):
         ctype = parameter.type
         if ctype.kind == "pointer" and parameter.elements is None and not ctype.is_stream:
-            code, check = "Q", _POINTER.format(i=i)
-            names[f"dtype{i}"] = interned(dtype_of(ctype.inner)) if ctype.inner.size else _ANY
+            dtype = names[f"dtype{i}"] = (
+                interned(dtype_of(ctype.inner)) if ctype.inner.size else None
+            )
+            suits = f"a{i}._key is not None" if dtype is None else f"a{i}._key is dtype{i}"
+            code, check = "Q", _POINTER.format(i=i, suits=suits)
         elif holds_pointers(ctype):
             return None
         elif number := _as_number(ctype):
-            code, check = number[0], _NUMBER.format(i=i, exact=number[1].__name__)
+            code, exact = number
+            check = (_NUMBER + _FLOAT32 * (code == "f")).format(i=i, exact=exact)
         else:
             code, check = f"{ctype.size}s", _OTHER.format(i=i)
             names[f"bytes_of{i}"] = functools.partial(_bytes_of, ctype)
@@ -151,21 +158,27 @@ def launcher_factory(
         "note_launch": backend.driver.recent.append,
         "name": signature.name,
     }
-    arguments = ", ".join(f"a{i}" for i in range(len(signature.parameters)))
-    exec(compile(_LAUNCHER.format(names=arguments, checks=checks), "<launcher>", "exec"), names)
+    places = range(len(signature.parameters))
+    source = _LAUNCHER.format(
+        parameters="".join(f"a{i}=ABSENT, " for i in places) + "/, " * bool(places),
+        arguments="".join(f"a{i}, " for i in places),
+        values="".join(f"v{i}, " for i in places),
+        checks=checks,
+    )
+    exec(compile(source, "<launcher>", "exec"), names)
     factory: LauncherFactory = names["configure"]
     return factory
 
 
-def _as_number(ctype: CType) -> tuple[str, type] | None:
+def _as_number(ctype: CType) -> tuple[str, str] | None:
     """The `struct` code of a type, and the Python type that it packs without surprises."""
     ctype = ctype.inner if ctype.kind == "enum" else ctype
     if ctype.kind == "bool":
-        return "?", bool
+        return "?", "bool"
     if ctype.kind == "float" and ctype.size in FLOAT_CODES:
-        return FLOAT_CODES[ctype.size], float
+        return FLOAT_CODES[ctype.size], "float"
     if ctype.is_integer and (code := _INTEGER_CODES.get(ctype.size)):
-        return code if ctype.kind == "int" else code.upper(), int
+        return code if ctype.kind == "int" else code.upper(), "int"
     return None
 
 

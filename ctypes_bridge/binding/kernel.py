@@ -75,10 +75,14 @@ class Kernel:
         if threads is not None:
             if grid is not None:
                 raise self._misuse("takes threads= or grid=, but not both")
-            grid, block = self._cover(threads, block)
-            if 0 in grid:
-                self._check(arguments)
-                return
+            if type(threads) is int and threads > 0 and block is None:
+                block = self._usual_block
+                grid = -(-threads // block)
+            else:
+                grid, block = self._cover(threads, block)
+                if 0 in grid:
+                    self._check(arguments)
+                    return
         elif grid is None or block is None:
             raise self._misuse("is a kernel, and needs a grid and a block")
         if cooperative:
@@ -121,6 +125,10 @@ class Kernel:
     def _most_threads(self) -> int:
         self._module.backend.current_context()
         return self._limits()[0]
+
+    @functools.cached_property
+    def _usual_block(self) -> int:
+        return geometry.block_for((1, 1, 1), self._most_threads)[0]
 
     @functools.cached_property
     def _factory(self) -> LauncherFactory | None:

@@ -34,7 +34,7 @@ def find_library(name: str, folders: Iterable[Path]) -> Path | None:
 def shared_library_flags(library: Path) -> list[str]:
     """Link a library, and find it again at load time. Stubs stand in for the driver."""
     where = [] if library.parent.name == "stubs" else ["-Xlinker", f"-rpath={library.parent}"]
-    return ["-Wl,--no-as-needed", str(library), *where]
+    return ["-Wl,--no-as-needed", "-Xlinker", str(library), *where]
 
 
 def read_dependencies(rule: bytes) -> list[str]:

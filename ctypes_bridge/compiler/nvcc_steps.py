@@ -56,10 +56,10 @@ class NvccSteps:
         if "clang" not in plan.splitlines()[-1].split(" -")[0]:
             common.append("-fno-gnu-unique")  # Or libraries would share their inline statics.
         self.support_flags = ["-Xcompiler", workshop.response_file("support.rsp", [*common, "-I."])]
-        own = [f"-D{define}" for define in recipe.defines]
+        own = ["-include", workshop.write("defines.h", _defines_header(recipe.defines))]
         own += [f"-I{folder}" for folder in staged.include_dirs]
         for folder in wheel_folders() if recipe.libraries else ():
-            own += ["-idirafter", str(folder / "include")]
+            own.append(f"-idirafter{folder / 'include'}")
         self.user_flags = ["-Xcompiler", workshop.response_file("user.rsp", [*own, *common])]
         if sum(unit.suffix.lower() in CUDA_SUFFIXES for unit in staged.units) > 1:
             self.user_flags += ["--diag-error", _EXTERN_AS_STATIC]
@@ -130,6 +130,16 @@ class NvccSteps:
 
 
 _SUPPORT_FILES = ("guard.cpp", "gpu.cpp")
+
+
+def _defines_header(defines: Sequence[str]) -> bytes:
+    """The host compiler's flags also reach its last pass, over code that is preprocessed already.
+
+    That pass alone lacks __NVCC__.
+    """
+    pairs = (define.partition("=") for define in defines)
+    lines = "".join(f"#define {name} {value if equals else 1}\n\n" for name, equals, value in pairs)
+    return os.fsencode(f"#ifdef __NVCC__\n{lines}#endif\n")
 
 
 def _is_binary(path: Path) -> bool:

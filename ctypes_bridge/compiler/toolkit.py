@@ -80,4 +80,4 @@ def _newest_first(parent: Path, pattern: str) -> list[Path]:
     def version(folder: Path) -> list[int]:
         return [int(number) for number in re.findall(r"\d+", folder.name)]
 
-    return sorted(parent.glob(pattern), key=version, reverse=True)
+    return sorted(filter(os.path.isdir, parent.glob(pattern)), key=version, reverse=True)

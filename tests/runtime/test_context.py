@@ -67,6 +67,7 @@ def test_pycudas_objects_work_in_its_context(pycuda, quietly, module):
         print(refusal(lambda: lib.scale[1, 1](raw, 1.0, 1)))
         print(refusal(lambda: lib.scale[1, 1](kept, 1.0, 1)))
         print(refusal(kept.get))
+        del pooled, form  # PyCUDA aborts if its pool outlives its context.
         left_for_exit = work(), cb.Stream(), cb.Event(), cb.pinned_empty(3)
     """
     lines = quietly(script).splitlines()
