@@ -71,12 +71,12 @@ struct alignas(2) CB_SIM_ONE {
   unsigned short __x;
 };
 
+// Raw bits are assigned through the constructor. An overload would make `p = {a, b}` ambiguous.
 struct alignas(4) CB_SIM_PAIR {
   CB_SIM_ONE x, y;
 
   CB_SIM_PAIR() = default;
   constexpr CB_SIM_PAIR(const CB_SIM_ONE& low, const CB_SIM_ONE& high) : x(low), y(high) {}
   CB_SIM_PAIR(const CB_SIM_PAIR_RAW& raw) : x(CB_SIM_ONE_RAW{raw.x}), y(CB_SIM_ONE_RAW{raw.y}) {}
-  CB_SIM_PAIR& operator=(const CB_SIM_PAIR_RAW& raw) { return *this = CB_SIM_PAIR(raw); }
   operator CB_SIM_PAIR_RAW() const { return {CB_SIM_ONE_RAW(x).x, CB_SIM_ONE_RAW(y).x}; }
 };
