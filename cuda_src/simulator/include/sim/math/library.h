@@ -33,14 +33,19 @@ CB_SIM_FUNCTION(cyl_bessel_i0, cb_sim::modified_bessel(0, x))
 CB_SIM_FUNCTION(cyl_bessel_i1, cb_sim::modified_bessel(1, x))
 
 #ifdef _WIN32
-// MinGW has no exp10, and has the Bessel functions only in double, under these names.
+// MinGW has no exp10. It has the Bessel functions only in double, and hides them under -std=c++17.
+#ifdef __STRICT_ANSI__
+extern "C" {
+_CRTIMP double j0(double), j1(double), jn(int, double), y0(double), y1(double), yn(int, double);
+}
+#endif
 CB_SIM_FUNCTION(exp10, std::pow(Wide(10), x))
-inline float j0f(float x) { return float(_j0(x)); }
-inline float j1f(float x) { return float(_j1(x)); }
-inline float jnf(int order, float x) { return float(_jn(order, x)); }
-inline float y0f(float x) { return float(_y0(x)); }
-inline float y1f(float x) { return float(_y1(x)); }
-inline float ynf(int order, float x) { return float(_yn(order, x)); }
+inline float j0f(float x) { return float(j0(double(x))); }
+inline float j1f(float x) { return float(j1(double(x))); }
+inline float jnf(int order, float x) { return float(jn(order, double(x))); }
+inline float y0f(float x) { return float(y0(double(x))); }
+inline float y1f(float x) { return float(y1(double(x))); }
+inline float ynf(int order, float x) { return float(yn(order, double(x))); }
 #else
 inline float exp10(float x) { return exp10f(x); }
 #endif
