@@ -1,15 +1,18 @@
-"""Builds each file in cuda_src/kernels into a library in ctypes_bridge/lib."""
+"""Builds each file in cuda_src/kernels into a library in ctypes_bridge/lib, for each backend."""
 
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ctypes_bridge as cb
 from ctypes_bridge.compiler.files import stamp
+from ctypes_bridge.compiler.gpu.toolkit import NVCC_VARIABLE, find_nvcc
 from ctypes_bridge.compiler.locations import BUILT_LIBRARIES, KERNELS, library_file_name
+from ctypes_bridge.compiler.sim.cxx import CXX_VARIABLE, find_cxx
 
 
 def build_one(source: Path, backend: str, arch: list[str] | None) -> bool:
@@ -24,15 +27,36 @@ def build_one(source: Path, backend: str, arch: list[str] | None) -> bool:
     return True
 
 
+def backends_here() -> list[str]:
+    """Those with a compiler. One that the user has set wrongly is an error, and not absent."""
+    found = []
+    for backend, find, variable in (
+        ("gpu", find_nvcc, NVCC_VARIABLE),
+        ("sim", find_cxx, CXX_VARIABLE),
+    ):
+        try:
+            find()
+            found.append(backend)
+        except cb.BuildError as error:
+            if os.environ.get(variable):
+                raise SystemExit(str(error)) from None
+            print(f"skipped     {backend}: {str(error).split('. ')[0]}")
+    return found
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--arch", action="append", help="a GPU architecture, such as sm_90")
-    arch = parser.parse_args().arch
+    parser.add_argument("--backend", choices=["gpu", "sim"], help="build for just this one")
+    options = parser.parse_args()
+    backends = [options.backend] if options.backend else backends_here()
     with ThreadPoolExecutor() as workers:
         jobs = [
-            workers.submit(build_one, each, "gpu", arch) for each in sorted(KERNELS.glob("*.cu"))
+            workers.submit(build_one, source, backend, options.arch if backend == "gpu" else None)
+            for source in sorted(KERNELS.glob("*.cu"))
+            for backend in backends
         ]
-    return 0 if all(job.result() for job in jobs) else 1
+    return 0 if backends and all(job.result() for job in jobs) else 1
 
 
 if __name__ == "__main__":

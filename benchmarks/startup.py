@@ -12,7 +12,7 @@ from pathlib import Path
 from report import Target, medians, print_table
 
 import ctypes_bridge as cb
-from ctypes_bridge.compiler.toolkit import find_nvcc
+from ctypes_bridge.compiler.gpu.toolkit import find_nvcc
 
 SOURCE = Path(__file__).with_name("launch.cu")
 ROUNDS = 9

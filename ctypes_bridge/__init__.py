@@ -17,7 +17,15 @@ from .runtime.creation import (
     zeros,
     zeros_like,
 )
-from .runtime.selection import has_gpu, release_memory, synchronize, use_device
+from .runtime.selection import (
+    has_gpu,
+    is_sim,
+    release_memory,
+    set_sim,
+    synchronize,
+    use_backend,
+    use_device,
+)
 from .runtime.stream import Event, Stream
 
 # These load on first use, which keeps the import quick.
@@ -77,14 +85,17 @@ __all__ = [
     "full",
     "has_gpu",
     "include_dir",
+    "is_sim",
     "load",
     "pinned_empty",
     "release_memory",
+    "set_sim",
     "synchronize",
     "test_close",
     "testing",
     "timer",
     "to_device",
+    "use_backend",
     "use_device",
     "zeros",
     "zeros_like",

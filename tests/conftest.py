@@ -12,7 +12,7 @@ import hypothesis
 import pytest
 
 import ctypes_bridge as cb
-from ctypes_bridge.compiler.toolkit import find_nvcc
+from ctypes_bridge.compiler.gpu.toolkit import find_nvcc
 
 ROOT = Path(__file__).parent.parent
 KERNELS = ROOT / "tests" / "kernels"
@@ -56,9 +56,10 @@ def nvcc(request):
 
 
 @pytest.fixture
-def gpu(request, nvcc):
+def gpu(request, nvcc, monkeypatch):
     if not cb.has_gpu():
         lacking(request.config, "a GPU")
+    return chosen("gpu", monkeypatch)
 
 
 @pytest.fixture
@@ -67,18 +68,31 @@ def pycuda(gpu):
         pytest.skip("needs PyCUDA")
 
 
-@pytest.fixture(params=["gpu"])
-def backend(request):
+def chosen(name, monkeypatch):
+    """Make a backend the active one, here and in the processes that a test starts."""
+    monkeypatch.setenv("CTYPES_BRIDGE_BACKEND", name)
+    return name
+
+
+@pytest.fixture(params=["gpu", "sim"])
+def backend(request, monkeypatch):
     """Each backend that can run kernels here."""
-    request.getfixturevalue("gpu")
-    return request.param
+    if request.param == "gpu":
+        request.getfixturevalue("gpu")
+    return chosen(request.param, monkeypatch)
 
 
-@pytest.fixture(params=["gpu"])
-def toolchain(request):
+@pytest.fixture(params=["gpu", "sim"])
+def toolchain(request, monkeypatch):
     """Each backend that can be built for here. Host functions run without a device."""
-    request.getfixturevalue("nvcc")
-    return request.param
+    if request.param == "gpu":
+        request.getfixturevalue("nvcc")
+    return chosen(request.param, monkeypatch)
+
+
+@pytest.fixture
+def sim(monkeypatch):
+    return chosen("sim", monkeypatch)
 
 
 @functools.cache

@@ -31,6 +31,10 @@ def sealed(library: bytes) -> bytes:
     return library + _SEAL.pack(zlib.crc32(library), _SEAL_MARKER)
 
 
+def unsealed(library: bytes) -> bytes:
+    return library[: -_SEAL.size]
+
+
 def has_seal(library: bytes) -> bool:
     return len(library) >= _SEAL.size and library.endswith(_SEAL_MARKER)
 

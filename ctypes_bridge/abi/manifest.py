@@ -35,6 +35,7 @@ class Manifest:
 
     `templates` names the kernel templates, and `unbound` says why other names cannot be used.
     `device_state` names the mutable device variables, which a second build would not share.
+    `notices` are the build's warnings about the source.
     """
 
     backend: str
@@ -46,6 +47,7 @@ class Manifest:
     templates: tuple[str, ...]
     unbound: Mapping[str, str]
     device_state: tuple[str, ...]
+    notices: tuple[str, ...]
 
 
 def encode(manifest: Manifest) -> bytes:
@@ -105,6 +107,7 @@ def _manifest(document: dict[str, Any]) -> Manifest:
         templates=_names(document["templates"]),
         unbound={name: _typed(reason, str) for name, reason in document["unbound"].items()},
         device_state=_names(document["device_state"]),
+        notices=_names(document["notices"]),
     )
 
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
 from ..abi.container import read_manifest
 from ..compiler.cache import Built, cached_build
 from ..compiler.files import read_if_present, write_whole
+from ..compiler.gpu.nvcc import Nvcc
+from ..compiler.gpu.toolkit import find_nvcc
 from ..compiler.locations import library_file_name
-from ..compiler.nvcc import Nvcc
 from ..compiler.recipe import (
     Architectures,
     Defines,
@@ -21,10 +23,10 @@ from ..compiler.recipe import (
     instance_name,
     make_recipe,
 )
+from ..compiler.sim.cxx import find_cxx
 from ..compiler.toolchain import Toolchain
-from ..compiler.toolkit import find_nvcc
 from ..errors import ArgumentError, BuildError
-from ..runtime.selection import GPU, backend_named
+from ..runtime.selection import GPU, SIM, backend_named
 from .library import Library
 from .module import Module
 
@@ -61,7 +63,10 @@ def compile(
             )
         return _load(cached_build(replace(recipe, instantiate=(instance_name(name),)), toolchain))
 
-    return Library(_load(built), build_instance)
+    module = _load(built)
+    for notice in module.manifest.notices:
+        warnings.warn(notice, FutureWarning, stacklevel=2)
+    return Library(module, build_instance)
 
 
 def build(
@@ -79,11 +84,12 @@ def build(
     """Build as `compile` does, write the library to `output`, and return its path.
 
     `output` is a file or a folder, by default the current one. An identical file is left alone.
+    With `arch` and no `backend`, it builds for the GPU, even on a machine that has none.
     """
     recipe = make_recipe(
         paths, source, instantiate, defines, include_dirs, libraries, options, arch
     )
-    toolchain = toolchain_for(recipe, backend)
+    toolchain = toolchain_for(recipe, backend or ("gpu" if arch else None))
     target = _output_path(output, library_file_name(recipe.name, toolchain.backend))
     content = cached_build(recipe, toolchain).content
     try:
@@ -96,7 +102,8 @@ def build(
 
 
 def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:
-    backend_named(backend)
+    if backend_named(backend) is SIM:
+        return find_cxx()
     needs_cards = not recipe.architectures or "native" in recipe.architectures
     return Nvcc(find_nvcc(), GPU.architectures() if needs_cards else ())
 

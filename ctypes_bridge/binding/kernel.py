@@ -173,6 +173,8 @@ class Kernel:
     def _error(self, status: int, configuration: Configuration) -> Error:
         """A launch that asked for more than this kernel can have is the caller's mistake."""
         error = self._module.error(status, self.signature)
+        if status == packet.KERNEL_FAULT:
+            return error
         try:
             most_threads, most_shared, static_shared, registers = self._limits()
         except Error:

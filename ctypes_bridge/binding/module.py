@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..abi.manifest import Manifest
-from ..abi.packet import HOST_FAILED
-from ..errors import CudaError, Error, HostError, LoadError
+from ..abi.packet import HOST_FAILED, KERNEL_FAULT
+from ..errors import CudaError, Error, HostError, KernelFault, LoadError
 from ..runtime.driver import launches_are_synchronous
 from ..runtime.selection import backend_named
+from ..runtime.simulator import offer_runtime
 
 
 class Module:
@@ -26,6 +27,8 @@ class Module:
         except OSError as error:
             reason = str(error).removeprefix(f"{loaded}: ")
             raise LoadError(f"Cannot load {path}: {reason}.") from error
+        if manifest.backend == "sim":
+            offer_runtime(self._handle)
         self._error_text = self.entry("cb_error_text")
         self._error_text.restype = ctypes.c_char_p
 
@@ -42,6 +45,9 @@ class Module:
         if status == HOST_FAILED:
             return HostError(f"{subject} {detail}")
         name, _, text = detail.partition(": ")
+        if status == KERNEL_FAULT:
+            code, _, name = name.partition(" ")
+            return KernelFault(f"{text}.", int(code), name)
         if self.backend.is_available():
             return self.backend.driver.explain(status, f"{subject} failed", name, text)
         return CudaError(

@@ -16,7 +16,8 @@ _DIAGNOSTIC = re.compile(
     r"(?: #?[\w-]+)?: (?P<text>.*)"
 )
 # GCC says where a template was used before the error, and nvcc's front end and clang after it.
-_BEFORE = re.compile(rf"(?:In file included from | +from )?{_PLACE}(?:: +required |[,:]$|: +in )")
+_BEFORE = re.compile(rf"{_PLACE}: +(?:required |in )")
+_INCLUDER = re.compile(rf"(?:In file included| +) from {_PLACE}[,:]$")
 _AFTER = re.compile(rf".* at line (?P<line>\d+) of (?P<of>.*)|{_PLACE}: note: ")
 _TOOL_ERROR = re.compile(r"undefined reference|multiple definition|cannot find|\b(error|fatal)\b")
 
@@ -29,15 +30,19 @@ class Diagnostic:
 
     text: str
     places: list[Place] = field(default_factory=list)
+    includers: list[Place] = field(default_factory=list)
 
 
 def errors_in(log: str) -> list[Diagnostic]:
     errors: list[Diagnostic] = []
     current = Diagnostic("")
     leading: list[Place] = []
+    includers: list[Place] = []
     for line in log.split("\n"):
         if match := _DIAGNOSTIC.match(line):
-            current = Diagnostic(match["text"].strip(), [*_place(match), *leading])
+            current = Diagnostic(
+                match["text"].strip().removeprefix("#error "), [*_place(match), *leading]
+            )
             leading = []
             if match["severity"] == "error":
                 errors.append(current)
@@ -45,6 +50,8 @@ def errors_in(log: str) -> list[Diagnostic]:
             current.places += [(match["of"], int(match["line"]))] if match["of"] else _place(match)
         elif match := _BEFORE.match(line):
             leading += _place(match)
+        elif match := _INCLUDER.match(line):
+            includers += _place(match)
     return errors
 
 
@@ -68,7 +75,7 @@ def summarize(log: str, texts: Mapping[str, str], fallback: str | None = None) -
     if "No space left on device" in log:
         return "The disk is full. Free some space, or set CTYPES_BRIDGE_CACHE to another disk."
     errors = errors_in(log)
-    for file, line in errors[0].places if errors else ():
+    for file, line in errors[0].places + errors[0].includers if errors else ():
         if (name := os.path.normpath(file)) in texts:
             pasted = pasted_character(texts[name])
             line, text = pasted if pasted and pasted[0] <= line else (line, errors[0].text)

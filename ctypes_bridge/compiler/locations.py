@@ -17,6 +17,7 @@ CUDA_SRC = next(
 )
 INCLUDE = CUDA_SRC / "include"
 SUPPORT = CUDA_SRC / "support"
+SIMULATOR = CUDA_SRC / "simulator"
 KERNELS = CUDA_SRC / "kernels"
 BUILT_LIBRARIES = _PACKAGE / "lib"
 

@@ -141,7 +141,16 @@ class _Build:
     def embed(self, backend: str, facts: dict[int, CType]) -> None:
         steps = self.steps
         blank = Manifest(
-            backend, steps.architectures, steps.toolkit, (), (), {}, (), self.unbound, ()
+            backend=backend,
+            architectures=steps.architectures,
+            toolkit=steps.toolkit,
+            functions=(),
+            variables=(),
+            types={},
+            templates=(),
+            unbound=self.unbound,
+            device_state=(),
+            notices=tuple(sorted(set(steps.notices))),
         )
         described = [entry for entry in self.entries if entry.index in facts]
         content = embedded(describe(blank, self.scans, described, facts))

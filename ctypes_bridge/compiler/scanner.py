@@ -164,7 +164,7 @@ class _Scanner:
             if "static" in words and is_device_code and "shared" not in attributes:
                 own = plain[words.index("static") :]
                 if syntax.parameter_list(own) is None and _is_mutable(words):
-                    self.found.device_state += [name.text for name in _declared_names(own)]
+                    self.found.device_state += [name.text for name in syntax.declared_names(own)]
             for token in plain:
                 if token.text == "{":
                     self.note_static_state(token.inside, is_device_code)
@@ -175,7 +175,7 @@ class _Scanner:
         words = texts(tokens)
         if "constexpr" in words or ("extern" in words and "=" not in words):
             return
-        for name in _declared_names(tokens):
+        for name in syntax.declared_names(tokens):
             spelling = spell(tokens[: find(tokens, "=", ",")])
             variable = DeviceVariable(scope, name.text, name.file, name.line, spelling, is_managed)
             if _is_mutable(words):
@@ -188,7 +188,7 @@ class _Scanner:
         tokens, tag, fields = self.take_struct(tokens)
         words = texts(tokens)
         if "typedef" in words:
-            aliases = _declared_names(tokens)
+            aliases = syntax.declared_names(tokens)
         else:
             aliases = [tokens[1]] if words[0] == "using" and words[2:3] == ["="] else []
         owner = None if is_template else tag
@@ -232,7 +232,7 @@ class _Scanner:
             member, tag, nested = self.take_struct(member)
             self.found.other_fields += nested or ()
             if not {"using", "typedef", "friend", "static"} & set(texts(member)):
-                declared = [name.text for name in _declared_names(member)]
+                declared = [name.text for name in syntax.declared_names(member)]
                 names += declared if declared or tag else nested or ()
         return names
 
@@ -255,12 +255,6 @@ def _function(
 
 def _is_mutable(words: list[str]) -> bool:
     return "constexpr" not in words and ("const" not in words or "*" in words)
-
-
-def _declared_names(tokens: Tokens) -> list[Token]:
-    parts = syntax.split_commas(tokens)
-    names = (syntax.declared_name(part, has_type=i == 0) for i, part in enumerate(parts))
-    return [name for name in names if name]
 
 
 def _declares(prototype: Function, function: Function, only_one: bool) -> bool:

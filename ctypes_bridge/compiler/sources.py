@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import BuildError
 from .encoding import as_text, for_compiler
 from .recipe import BINARY_SUFFIXES, Recipe
+from .tokens import string_literal
 
 MAX_SOURCE_BYTES = 64 << 20
 STRING_NAME = "source.cu"
@@ -21,11 +22,17 @@ _DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+([A-Za-z_]\w*)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Sources:
-    """`shadows` are paths with no file now, where a new one would change what is included."""
+    """`shadows` are paths with no file now, where a new one would change what is included.
+
+    `other_headers` are the included names that are none of the user's files, and `text` is all of
+    the user's code in one string.
+    """
 
     contents: dict[Path, bytes]
     shadows: frozenset[Path]
     macros: frozenset[str]
+    other_headers: frozenset[str]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Staged:
 
     units: tuple[Path, ...]
     include_dirs: tuple[Path, ...]
+    sources: Sources
 
 
 def read_source(path: Path) -> bytes:
@@ -55,8 +63,8 @@ def gather(recipe: Recipe) -> Sources:
         pending.append((recipe.folder, recipe.source))
     shadows: set[Path] = set()
     macros = {re.split("[=(]", define)[0] for define in recipe.defines}
-    while pending:
-        folder, text = pending.pop()
+    other_headers: set[str] = set()
+    for folder, text in pending:  # The list grows as headers are found.
         macros.update(_DEFINE.findall(text))
         for quoted, angled in _INCLUDE.findall(text):
             beside = [folder] if quoted and folder else []
@@ -69,7 +77,10 @@ def gather(recipe: Recipe) -> Sources:
                     contents[header] = read_source(header)
                     pending.append((header.parent, as_text(contents[header])))
                 break
-    return Sources(contents, frozenset(shadows), frozenset(macros))
+            else:
+                other_headers.add(quoted or angled)
+    whole = "\n".join([*recipe.defines, *(text for _, text in pending)])
+    return Sources(contents, frozenset(shadows), frozenset(macros), frozenset(other_headers), whole)
 
 
 def stage(recipe: Recipe, sources: Sources, work: Path) -> Staged:
@@ -90,7 +101,7 @@ def stage(recipe: Recipe, sources: Sources, work: Path) -> Staged:
     if recipe.source is not None:
         units.append(work / "string" / STRING_NAME)
         _write_copy(units[-1], STRING_NAME, recipe.source.encode(errors="replace"))
-    return Staged(tuple(units), tuple(include_dirs))
+    return Staged(tuple(units), tuple(include_dirs), sources)
 
 
 def _compiled_paths(recipe: Recipe) -> list[Path]:
@@ -121,6 +132,6 @@ def _mirrored(path: Path, work: Path) -> Path:
 
 def _write_copy(copy: Path, name: str, content: bytes) -> None:
     """Write a file that the compiler's messages call `name`."""
-    literal = re.sub(rb'["\\?\r\n]', lambda bad: b"\\%03o" % ord(bad[0]), os.fsencode(name))
+    literal = os.fsencode(string_literal(name))
     copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(b'#line 1 "%s"\n%s' % (literal, content.removeprefix(codecs.BOM_UTF8)))
+    copy.write_bytes(b"#line 1 %s\n%s" % (literal, content.removeprefix(codecs.BOM_UTF8)))

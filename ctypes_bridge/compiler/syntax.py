@@ -160,5 +160,11 @@ def declared_name(tokens: Tokens, *, has_type: bool = True) -> Token | None:
     return None if names_only_a_type else outer[-1]
 
 
+def declared_names(tokens: Tokens) -> list[Token]:
+    """The names in a declaration such as `int a, *b`."""
+    names = (declared_name(part, has_type=i == 0) for i, part in enumerate(split_commas(tokens)))
+    return [name for name in names if name]
+
+
 def _is_name(token: Token) -> bool:
     return token.is_word and token.text not in _NO_NAMES

@@ -31,6 +31,8 @@ class Token(NamedTuple):
     text: str
     file: str
     line: int
+    start: int = 0
+    end: int = 0
     inside: Sequence[Token] = ()
 
     @property
@@ -76,12 +78,12 @@ def tokenize(text: str, system_dirs: Sequence[str] = ()) -> list[Token]:
     for file, first_line, start, end in user_sections(text, system_dirs):
         line = first_line - 1
         for match in TOKEN.finditer("\n" + text[start:end]):
-            word = match[0]
+            word, place = match[0], start - 1 + match.start()
             if word[0] == "\n":
                 line += 1
             elif word in _CLOSERS:
                 inside: list[Token] = []
-                current.append(Token(word, file, line, inside))
+                current.append(Token(word, file, line, place, place, inside))
                 if len(enclosing) == MAX_NESTING:
                     raise TooDeep(current[-1], f"is nested more than {MAX_NESTING} deep, the limit")
                 enclosing.append(current)
@@ -92,8 +94,10 @@ def tokenize(text: str, system_dirs: Sequence[str] = ()) -> list[Token]:
                 current = enclosing.pop()
                 if _CLOSERS[current[-1].text] != word:
                     raise Unbalanced(current[-1], f"is closed by '{word}'")
+                current[-1] = current[-1]._replace(end=place + 1)
             else:
-                current.append(Token(_with_letters(word) if "\\" in word else word, file, line))
+                spelled = _with_letters(word) if "\\" in word else word
+                current.append(Token(spelled, file, line, place, place + len(word)))
                 line += word.count("\n")
     if enclosing:
         raise Unbalanced(enclosing[-1][-1], "is never closed")
@@ -123,6 +127,10 @@ def spell(tokens: Iterable[Token]) -> str:
         pieces.append(text)
         before, previous = previous, text
     return "".join(pieces)
+
+
+def string_literal(text: str) -> str:
+    return '"' + re.sub(r'["\\?\r\n]', lambda special: f"\\{ord(special[0]):03o}", text) + '"'
 
 
 def _with_letters(word: str) -> str:

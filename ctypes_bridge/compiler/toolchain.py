@@ -14,11 +14,15 @@ if TYPE_CHECKING:
 
 
 class Steps(Protocol):
-    """The commands of one build. File names are relative to its workshop."""
+    """The commands of one build. File names are relative to its workshop.
+
+    `notices` are warnings for the user, gathered as files compile.
+    """
 
     architectures: tuple[str, ...]
     toolkit: str
     system_dirs: tuple[str, ...]
+    notices: list[str]
 
     def preprocess(self, source: str) -> str:
         """The text that the host compiler would see, with annotations kept."""

@@ -43,7 +43,7 @@ def wrapper(unit: Path, scan: Scan, entries: Sequence[Entry], macros: Iterable[s
     lines += ["", "// What follows is spelled as it was after preprocessing."]
     lines += [f"#undef {name}" for name in hidden]
 
-    lines += ["", '#line 1 "cb-wrapper"', "#ifndef __CUDA_ARCH__"]
+    lines += ["", '#line 1 "cb-wrapper"', "#ifndef CB_DEVICE_PASS"]
     lines += [f"CB_FIELD({place}, {name})" for name, place in places.items()]
     reflect = "ctypes_bridge::reflect"
     others = probes([*_VECTOR_FIELDS, *scan.other_fields])
@@ -101,7 +101,7 @@ def _entry_lines(entry: Entry) -> list[str]:
         lines = _function_lines(entry, declared)
         if declared.kind == "kernel":
             return [_marker(entry), *lines]
-    return ["#ifndef __CUDA_ARCH__", _marker(entry), *lines, "#endif"]
+    return ["#ifndef CB_DEVICE_PASS", _marker(entry), *lines, "#endif"]
 
 
 def _function_lines(entry: Entry, function: Function) -> list[str]:

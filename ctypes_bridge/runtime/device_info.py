@@ -21,6 +21,7 @@ class DeviceInfo:
 
     index: int
     name: str
+    is_simulated: bool
     compute_capability: tuple[int, int]
     used_memory: int | None
     total_memory: int
@@ -51,6 +52,11 @@ class DeviceInfo:
             f"{readable_size(self.max_shared_memory_per_block)} if dynamic",
             "peak bandwidth": f"{self.peak_bandwidth_gb_s:,.0f} GB/s",
         }
+        if self.is_simulated:
+            rows["CUDA"] = (
+                f"simulated {self.driver_version}, toolkit {self.toolkit_version or 'not needed'}"
+            )
+            rows["peak bandwidth"] = f"{rows['peak bandwidth']} (nominal, like the clock rate)"
         lines = (f"  {label:<20}{value}" for label, value in rows.items())
         return "\n".join([f"Device {self.index}: {self.name}", *lines])
 
@@ -65,7 +71,7 @@ def devices() -> list[DeviceInfo]:
 def toolkit_version() -> str | None:
     import subprocess
 
-    from ..compiler.toolkit import find_nvcc
+    from ..compiler.gpu.toolkit import find_nvcc
 
     try:
         banner = subprocess.run([find_nvcc(), "--version"], capture_output=True).stdout
@@ -89,6 +95,7 @@ def _describe(backend: Backend, index: int, toolkit: str | None) -> DeviceInfo:
 
     return DeviceInfo(
         index=index,
+        is_simulated=backend.name == "sim",
         name=driver.device_name(index),
         compute_capability=(values["compute_capability_major"], values["compute_capability_minor"]),
         used_memory=_used_memory(backend, index),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 from collections import deque
+from collections.abc import Callable
 from ctypes import c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any
@@ -90,16 +91,14 @@ class Allocation:
 class Driver:
     """`recent` names the latest launches, for the report of a fault that surfaces later."""
 
-    def __init__(self, library: ctypes.CDLL) -> None:
+    def __init__(self, function_named: Callable[[str], Any]) -> None:
         self.recent: deque[str] = deque(maxlen=8)
         self.functions: dict[str, Any] = {}
         for name, parameters in _SIGNATURES.items():
-            try:
-                function = library[name]
-            except AttributeError:
+            if (function := function_named(name)) is None:
                 raise CudaError(
                     f"The NVIDIA driver has no {name}, so it is older than CUDA 12. Update it."
-                ) from None
+                )
             function.argtypes = parameters
             self.functions[name.removesuffix("_v2")] = function
 
@@ -195,11 +194,12 @@ def start_nvidia_driver() -> Driver | None:
     status = library.cuInit(0)
     if status in (NO_DEVICE, STUB_LIBRARY):
         return None
-    driver = Driver(library)
+    driver = Driver(lambda name: library[name] if hasattr(library, name) else None)
     if status:
         cause = driver.error(status, "The NVIDIA driver is installed, but starting it")
         raise CudaError(
-            f"{cause} Check it with nvidia-smi. After a driver update, restart the machine.",
+            f"{cause} Check it with nvidia-smi. After a driver update, restart the machine. "
+            "To use the simulator instead, set CTYPES_BRIDGE_BACKEND=sim.",
             cause.code,
             cause.name,
         )

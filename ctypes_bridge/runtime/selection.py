@@ -3,23 +3,58 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import operator
+import os
+import sys
 from contextlib import AbstractContextManager
 
 from ..errors import ArgumentError
-from .allocators import gpu_allocator
+from .allocators import DriverAllocator, gpu_allocator
 from .backend import Backend
 from .context import Context
 from .driver import start_nvidia_driver
+from .simulator import start_simulator
 
 GPU = Backend("gpu", start_nvidia_driver, gpu_allocator)
+SIM = Backend("sim", start_simulator, lambda driver, *_: DriverAllocator(driver))
+
+BACKEND_VARIABLE = "CTYPES_BRIDGE_BACKEND"
+
+_chosen: str | None = None
 
 
 def backend_named(name: str | None) -> Backend:
     """The backend of that name, or with None the active one."""
-    if name not in (None, "gpu"):
-        raise ArgumentError(f'There is no backend {name!r}. Choose "gpu".')
-    return GPU
+    if name is None:
+        name = _chosen or _checked(os.environ.get(BACKEND_VARIABLE) or "auto", BACKEND_VARIABLE)
+    if _checked(name, "backend") != "auto":
+        return GPU if name == "gpu" else SIM
+    if GPU.is_available():
+        return GPU
+    _announce_simulator()
+    return SIM
+
+
+def use_backend(name: str) -> AbstractContextManager[object]:
+    """Choose "gpu", "sim" or "auto" for new arrays and libraries, in the whole process.
+
+    In a `with` statement, the choice ends with it.
+    """
+    undo = contextlib.ExitStack()
+    undo.callback(_choose, _chosen)
+    _choose(_checked(name, "backend"))
+    return undo
+
+
+def set_sim(enabled: bool = True) -> None:
+    """Use the simulator from now on. With False, use the GPU again if there is one."""
+    _choose("sim" if enabled else "auto")
+
+
+def is_sim() -> bool:
+    """Whether new arrays and libraries are on the simulator."""
+    return backend_named(None) is SIM
 
 
 def current_context() -> Context:
@@ -59,3 +94,25 @@ def release_memory() -> None:
     """Give the current device's pooled memory back to the driver, for other libraries to use."""
     context = current_context()
     context.pool.release()
+
+
+def _choose(name: str | None) -> None:
+    global _chosen
+    _chosen = name
+
+
+def _checked(name: str, setting: str) -> str:
+    if name not in ("auto", "gpu", "sim"):
+        raise ArgumentError(
+            f'There is no backend {name!r}. Set {setting} to "gpu", "sim" or "auto".'
+        )
+    return name
+
+
+@functools.cache
+def _announce_simulator() -> None:
+    print(
+        "ctypes_bridge: no GPU was found, so kernels run on the CPU simulator. "
+        f"Set {BACKEND_VARIABLE}=sim to choose that and skip this notice.",
+        file=sys.stderr,
+    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import ArgumentError
-from .selection import synchronize
+from .selection import SIM, is_sim, synchronize
 from .stream import Event
 
 
@@ -37,7 +37,8 @@ class Timer:
         if failure is None:
             self._ms = self._end.record(self._stream).time_since(self._start)
             if not self._quiet:
-                print(f"{self._label}{': ' if self._label else ''}{self._ms:.3f} ms")
+                label = f"{self._label}: " if self._label else ""
+                print(f"{label}{self._ms:.3f} ms{_note(self._end._context.backend is SIM)}")
 
 
 def timer(label: str = "", *, stream: object = None, quiet: bool = False) -> Timer:
@@ -52,10 +53,11 @@ class Timing:
     median_ms: float
     spread_ms: float
     samples_ms: tuple[float, ...]
+    is_simulated: bool
 
     def __str__(self) -> str:
-        runs = len(self.samples_ms)
-        return f"{self.median_ms:.4f} ms (spread {self.spread_ms:.4f} ms, {runs} runs)"
+        details = f"spread {self.spread_ms:.4f} ms, {len(self.samples_ms)} runs"
+        return f"{self.median_ms:.4f} ms ({details}){_note(self.is_simulated)}"
 
 
 def benchmark(
@@ -76,4 +78,8 @@ def benchmark(
         mark.record(stream)
     samples = tuple(end.time_since(start) for start, end in itertools.pairwise(marks))
     low, median, high = map(float, np.percentile(samples, [25, 50, 75]))
-    return Timing(median, high - low, samples)
+    return Timing(median, high - low, samples, is_sim())
+
+
+def _note(is_simulated: bool) -> str:
+    return " (simulated)" if is_simulated else ""

@@ -188,6 +188,8 @@ cb_status call_host(HostCall call, const cb_packet* packet, void* result) {
   return has_gpu || current.launched ? report(cudaGetLastError()) : 0;
 }
 
+void stop_if_in_kernel(const char*) {}  // No kernel runs on the host.
+
 }  // namespace ctypes_bridge
 
 cb_status cb_describe_status(cb_status status) { return ctypes_bridge::report(status); }

@@ -14,16 +14,16 @@
 namespace ctypes_bridge {
 namespace {
 
-thread_local char error_text[1024];
+thread_local char error_text[4096];
 thread_local jmp_buf* escape;
 
 // exit() is declared not to throw, so an exception cannot leave it. Like the real exit(), a jump
 // destroys no local objects.
 template <class... Values>
 void escape_if_guarded(const char* format, Values... values) {
-  if (!escape) return;
   fail(CB_HOST_FAILED, format, values...);
-  longjmp(*escape, 1);
+  stop_if_in_kernel(error_text);
+  if (escape) longjmp(*escape, 1);
 }
 
 cb_status run_catching(HostCall call, const cb_packet* packet, void* result) {

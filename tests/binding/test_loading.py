@@ -62,7 +62,7 @@ def test_build_py_builds_only_what_changed(nvcc, tmp_path):
     kernels.mkdir()
 
     def build():
-        command = [sys.executable, "build.py", "--arch", "compute_80"]
+        command = [sys.executable, "build.py", "--backend", "gpu", "--arch", "compute_80"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         return done.returncode, {" ".join(line.split()) for line in done.stdout.splitlines()}
 

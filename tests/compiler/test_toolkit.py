@@ -6,7 +6,7 @@ import pytest
 
 import ctypes_bridge as cb
 from ctypes_bridge.abi.container import read_manifest
-from ctypes_bridge.compiler import architectures, toolkit
+from ctypes_bridge.compiler.gpu import architectures, toolkit
 from ctypes_bridge.compiler.recipe import make_recipe
 
 KNOWN = ["sm_52", "sm_60", "sm_75", "sm_80", "sm_86", "sm_100", "sm_90"]

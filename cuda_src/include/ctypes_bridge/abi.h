@@ -5,8 +5,9 @@
 typedef int cb_status;
 
 enum {
-  CB_DECLINED = -1,    // Nothing ran: a check that the packet asked for did not pass.
-  CB_HOST_FAILED = -2  // Host code threw, called exit() or failed an assert.
+  CB_DECLINED = -1,     // Nothing ran: a check that the packet asked for did not pass.
+  CB_HOST_FAILED = -2,  // Host code threw, called exit() or failed an assert.
+  CB_KERNEL_FAULT = -3  // The simulator stopped a kernel.
 };
 
 enum {

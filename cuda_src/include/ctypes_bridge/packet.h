@@ -14,6 +14,7 @@ struct Slot {
 struct Slots {
   const Slot* slots;
   unsigned count;
+  unsigned size;  // Of the whole packet.
 };
 
 // How an argument travels: a reference as an address, and all else as itself.
@@ -35,16 +36,16 @@ struct Wire<T&> : Wire<T*> {};
 template <class... Parameters>
 struct Layout {
   Slot slots[sizeof...(Parameters) + 1] = {};
+  unsigned end = sizeof(cb_packet);
 
   constexpr Layout() {
     constexpr Size sizes[] = {sizeof(typename Wire<Parameters>::type)..., 0};
     constexpr Size alignments[] = {alignof(typename Wire<Parameters>::type)..., 0};
     constexpr Size targets[] = {Wire<Parameters>::target_alignment..., 0};
-    Size end = sizeof(cb_packet);
     for (Size i = 0; sizes[i] != 0; ++i) {
       const Size offset = (end + alignments[i] - 1) / alignments[i] * alignments[i];
       slots[i] = {static_cast<unsigned>(offset), static_cast<unsigned>(targets[i])};
-      end = offset + sizes[i];
+      end = static_cast<unsigned>(offset + sizes[i]);
     }
   }
 };
@@ -81,7 +82,7 @@ template <class Result, class... Parameters>
 struct Signature<Result (*const)(Parameters...)> {
   using type = Result(Parameters...);
   static constexpr Layout<Parameters...> layout{};
-  static constexpr Slots slots{layout.slots, sizeof...(Parameters)};
+  static constexpr Slots slots{layout.slots, sizeof...(Parameters), layout.end};
 
   // Calls `function` with the packet's arguments.
   template <class Function>

@@ -28,6 +28,7 @@ CB_HIDDEN cb_status launch_kernel(const void* kernel, KernelHandle& handle, Slot
 CB_HIDDEN cb_status query_limits(const void* kernel, cb_limits* limits);
 CB_HIDDEN cb_status locate_variable(const void* variable, void** address);
 CB_HIDDEN cb_status call_host(HostCall call, const cb_packet* packet, void* result);
+CB_HIDDEN void stop_if_in_kernel(const char* failure);
 
 // Runs host code, and turns its exception, exit() or failed assert into CB_HOST_FAILED.
 CB_HIDDEN cb_status run_guarded(HostCall call, const cb_packet* packet, void* result);

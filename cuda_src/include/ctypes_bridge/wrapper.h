@@ -51,7 +51,8 @@ cb_status launch(Pointer kernel, KernelHandle& handle, const cb_packet* packet) 
 
 // nvcc's device pass must see each kernel and variable used, but needs no descriptions, and
 // may not see every host function.
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && !defined(CB_SIMULATOR)
+#define CB_DEVICE_PASS
 #define CB_HOST_PASS(...)
 #else
 #define CB_HOST_PASS(...) __VA_ARGS__

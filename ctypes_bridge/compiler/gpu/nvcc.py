@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .files import stamp
-from .recipe import Recipe
-from .toolchain import Steps
-from .toolkit import is_program, path_folders
+from ..programs import identity_of, on_path
+from ..recipe import Recipe
+from ..toolchain import Steps
 
 if TYPE_CHECKING:
-    from .sources import Staged
-    from .workshop import Workshop
+    from ..sources import Staged
+    from ..workshop import Workshop
 
-_VARIABLES = (
-    *("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"),
-    *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH"),
-)
+_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN")
 _NEEDS_RELOCATION = re.compile(
     r"Unresolved extern function|requires separate compilation|treated as a static definition"
     r"|requires relocatable device code|undefined reference to .__(cudaRegisterLinked|fatbinwrap)"
@@ -36,16 +31,10 @@ class Nvcc:
     backend: str = "gpu"
 
     def identity(self) -> object:
-        host_tools = [
-            next((path for folder in path_folders() if is_program(path := folder / name)), None)
-            for name in ("gcc", "g++")
-        ]
-        tools = [os.path.realpath(tool) for tool in (self.program, *host_tools) if tool]
-        settings = [os.environ.get(variable) for variable in _VARIABLES]
-        return [(tool, (stamp(tool) or [])[:2]) for tool in tools], settings, self.cards
+        return identity_of([self.program, on_path("gcc"), on_path("g++")], _VARIABLES), self.cards
 
     def steps(self, recipe: Recipe, staged: Staged, workshop: Workshop) -> Steps:
-        from .nvcc_steps import NvccSteps
+        from .steps import NvccSteps
 
         return NvccSteps(self.program, self.cards, recipe, staged, workshop)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..errors import BuildError
+from ...errors import BuildError
 
 # Older cards lack double-precision atomics and half arithmetic, which much code takes for granted.
 _OLDEST_BY_DEFAULT = 60

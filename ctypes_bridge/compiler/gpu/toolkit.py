@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import BuildError
+from ...errors import BuildError
+from ..programs import is_program, path_folders
 
 NVCC_VARIABLE = "CTYPES_BRIDGE_NVCC"
 
@@ -45,14 +46,6 @@ def find_nvcc() -> Path:
             ]
         )
     )
-
-
-def is_program(path: Path) -> bool:
-    return os.path.isfile(path) and os.access(path, os.X_OK)
-
-
-def path_folders() -> list[Path]:
-    return [Path(folder) for folder in os.environ.get("PATH", "").split(os.pathsep) if folder]
 
 
 def wheel_folders() -> list[Path]:

@@ -8,13 +8,14 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import architectures, linking
-from .locations import INCLUDE, SUPPORT
+from .. import linking
+from ..locations import INCLUDE, SUPPORT
+from ..recipe import BINARY_SUFFIXES, CUDA_SUFFIXES, Recipe
+from ..sources import Staged
+from ..workshop import Workshop
+from . import architectures
 from .nvcc import is_relocatable
-from .recipe import BINARY_SUFFIXES, CUDA_SUFFIXES, Recipe
-from .sources import Staged
 from .toolkit import wheel_folders
-from .workshop import Workshop
 
 # gpu.cpp stands in for these within a library.
 _WRAPPED = ("cudaDeviceReset", "cudaThreadExit", "cudaSetDevice", "__cudaPushCallConfiguration")
@@ -29,6 +30,7 @@ class NvccSteps:
     ) -> None:
         self.recipe = recipe
         self.workshop = workshop
+        self.notices: list[str] = []
         self.read_files: set[Path] = set()
         known = re.findall(r"sm_\d+", workshop.run([str(nvcc), "--list-gpu-code"]))
         self.architectures = architectures.choose(recipe.architectures, cards, known)

@@ -1,0 +1,1 @@
+"""Builds for the simulator, with a C++ compiler."""

@@ -1,0 +1,46 @@
+"""What nvcc's options mean to a C++ compiler."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ...errors import BuildError
+
+# These tune device code or nvcc itself. Each says whether a value follows it.
+_WITHOUT_EFFECT = {
+    **dict.fromkeys(["G", "device-debug", "lineinfo", "generate-line-info", "v", "verbose"], False),
+    **dict.fromkeys(["use_fast_math", "extra-device-vectorization", "restrict", "dlto"], False),
+    **dict.fromkeys(["expt-relaxed-constexpr", "expt-extended-lambda", "extended-lambda"], False),
+    **dict.fromkeys(
+        ["w", "disable-warnings", "Wno-deprecated-gpu-targets", "m64", "shared"], False
+    ),
+    **dict.fromkeys(["res-usage", "resource-usage", "allow-unsupported-compiler", "keep"], False),
+    **dict.fromkeys(["rdc", "relocatable-device-code", "maxrregcount", "threads", "t"], True),
+    **dict.fromkeys(["ftz", "prec-div", "prec-sqrt", "fmad", "default-stream", "cudart"], True),
+    **dict.fromkeys(["Xptxas", "ptxas-options", "Xcudafe", "Xnvlink", "Xfatbin", "code"], True),
+    **dict.fromkeys(["diag-suppress", "Werror", "ccbin", "compiler-bindir"], True),
+}
+
+
+def translate(options: Sequence[str]) -> list[str]:
+    flags: list[str] = []
+    remaining = iter(options)
+    for option in remaining:
+        name, equals, value = option.lstrip("-").partition("=")
+        if re.fullmatch(r"-O[0-3]|-g", option):
+            flags.append(option)
+        elif name in ("std", "include", "pre-include", "Xcompiler", "compiler-options", "Xlinker"):
+            value = value if equals else next(remaining, "")
+            if name in ("std", "Xlinker"):
+                flags.append(f"-std={value}" if name == "std" else f"-Wl,{value}")
+            else:
+                flags += ["-include", value] if "include" in name else re.split("[, ]+", value)
+        elif name not in _WITHOUT_EFFECT:
+            raise BuildError(
+                f"The simulator does not know nvcc's option {option}. Leave it out when "
+                "cb.is_sim(), or pass a flag of the C++ compiler with -Xcompiler."
+            )
+        elif _WITHOUT_EFFECT[name] and not equals:
+            next(remaining, None)
+    return flags

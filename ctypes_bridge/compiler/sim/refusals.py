@@ -1,0 +1,118 @@
+"""What the simulator cannot run, and the names that CUDA has dropped, as found in users' code."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+
+from ..syntax import Tokens
+from ..tokens import Token
+
+_LIBRARIES = {
+    "thrust/": "Thrust",
+    "cub/": "CUB",
+    r"cuda/|nv/|cuda_(awbarrier|pipeline)|cooperative_groups/memcpy_async": "libcu++",
+    "cublas|nvblas": "cuBLAS",
+    "cufft": "cuFFT",
+    "curand": "cuRAND",
+    "cusparse": "cuSPARSE",
+    "cusolver": "cuSOLVER",
+    "cudnn": "cuDNN",
+    "cutensor|cutlass/|cute/|mma\\.h|cuda_fp[468]\\.h": "tensor cores",
+    "nccl": "NCCL",
+    r"npp\w*(\.h)?$": "NPP",
+    "nvrtc|nvJitLink": "NVRTC",
+    r"nvjpeg|nvml|nvidia-ml|cupti|cufile|nvToolsExt|nvtx3/|nvshmem": "NVIDIA's libraries",
+    r"cuda_(gl|egl|d3d\d+|vdpau)_interop|cuda(GL|EGL|D3D\d+)\.h": "graphics interoperation",
+    r"(cuda_)?(texture|surface)_(types|\w+_functions)\.h|channel_descriptor": "textures",
+}
+_NAMES = {
+    r"tex(1D|2D|3D|Cubemap)\w*|surf(1D|2D|3D|Cubemap)\w*|cuda\w*(Texture|Surface|Channel|Array)\w*"
+    r"|cudaResource(Desc|Type\w+)|cudaReadMode\w+": "textures and surfaces",
+    r"wmma|nvcuda": "tensor cores",
+    r"__cluster\w+|this_cluster|cluster_group|cudaLaunch\w+Cluster\w+": "thread-block clusters",
+    r"cudaGraphics\w+|cudaGL\w+|cuda\w*External(Memory|Semaphore)\w*": "graphics interoperation",
+    r"cudaGraph(Create|Add\w+|Clone|GetNodes|\w*Node\w*Params|ExecUpdate\w*)"
+    r"|cuda(Kernel|Host|MemAlloc)NodeParams|cudaMemsetParams": "hand-built graphs",
+    r"CU(result|device|deviceptr|context|module|function|stream|event|tensorMap)|CUDA_SUCCESS"
+    r"|cu(Init|(Ctx|Device|Mem|Module|Launch|Stream|Get)[A-Za-z0-9_]+)": "CUDA's driver API",
+}
+
+_ATTRIBUTE = "cudaDeviceGetAttribute with cudaDevAttr"
+_DROPPED_FUNCTIONS = {
+    "cudaThreadSynchronize": "cudaDeviceSynchronize",
+    "cudaThreadExit": "cudaDeviceReset",
+    **{
+        name: f"{name}_sync"
+        for name in (
+            "__shfl",
+            "__shfl_up",
+            "__shfl_down",
+            "__shfl_xor",
+            "__ballot",
+            "__any",
+            "__all",
+        )
+    },
+}
+_DROPPED_FIELDS = {
+    "clockRate": f"{_ATTRIBUTE}ClockRate",
+    "memoryClockRate": f"{_ATTRIBUTE}MemoryClockRate",
+    "computeMode": f"{_ATTRIBUTE}ComputeMode",
+    "kernelExecTimeoutEnabled": f"{_ATTRIBUTE}KernelExecTimeout",
+    "deviceOverlap": "asyncEngineCount",
+}
+
+
+def refusal(feature: str, what: str) -> str:
+    return (
+        f"the simulator cannot run {feature} ({what}). Run this file on a GPU, or put that code "
+        "under #ifndef CB_SIMULATOR."
+    )
+
+
+def refused_library(name: str) -> str | None:
+    """The feature that a header or a linked library belongs to, if it is refused."""
+    return _feature(_LIBRARIES, name, whole=False)
+
+
+def refused_name(tokens: Tokens, log: str) -> str | None:
+    """A message about the first refused name that the compiler has complained of."""
+    complaints = "\n".join(line for line in log.split("\n") if "error" in line)
+    is_in_doubt = set(re.findall(r"\w+", complaints)).__contains__
+    for _, token in _with_previous(tokens):
+        feature = _feature(_NAMES, token.text, whole=True) if token.is_word else None
+        if feature and (is_in_doubt(token.text) or token.text.startswith("__cluster")):
+            return f"{_place(token)}: error: {refusal(feature, token.text)}"
+    return None
+
+
+def dropped_names(tokens: Tokens) -> list[str]:
+    """A warning for each name that works here, though nvcc 13 would reject it."""
+    warnings: dict[str, str] = {}
+    for previous, token in _with_previous(tokens):
+        names = _DROPPED_FIELDS if previous in (".", "->") else _DROPPED_FUNCTIONS
+        if token.text in names:
+            warning = (
+                f"CUDA 13 has no {token.text}, so nvcc may reject it. Use {names[token.text]}."
+            )
+            warnings.setdefault(token.text, f"{_place(token)}: {warning}")
+    return list(warnings.values())
+
+
+def _feature(patterns: Mapping[str, str], name: str, whole: bool) -> str | None:
+    matches = re.fullmatch if whole else re.match
+    return next((feature for pattern, feature in patterns.items() if matches(pattern, name)), None)
+
+
+def _with_previous(tokens: Tokens) -> Iterator[tuple[str, Token]]:
+    previous = ""
+    for token in tokens:
+        yield previous, token
+        yield from _with_previous(token.inside)
+        previous = token.text
+
+
+def _place(token: Token) -> str:
+    return f"{os.path.normpath(token.file)}:{token.line}"

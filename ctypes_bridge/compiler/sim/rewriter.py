@@ -1,0 +1,217 @@
+"""Rewrites preprocessed CUDA C++ as plain C++, leaving every line where it is.
+
+`cuda_src/simulator/include/sim/kernel.h` shows what each construct becomes.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from .. import syntax
+from ..parameters import scan_parameters
+from ..syntax import Tokens, take_attributes, texts
+from ..tokens import Token, flatten, spell, string_literal, tokenize
+from .outline import Declaration, outline
+
+_SPACES = frozenset({"device", "constant", "managed"})
+_MARKS = _SPACES | {"global", "host", "shared", "launch_bounds"}
+_DEVICE_VERSIONS = frozenset({"printf", "clock"})
+_ASM = frozenset({"asm", "__asm__", "__asm"})
+
+
+class Rewriter:
+    """`uses_volatile` tells whether device code may depend on a warp's lockstep.
+
+    With `for_host`, the text is the host's view, and none of it is taken for device code.
+    """
+
+    def __init__(self, text: str, system_dirs: Sequence[str], *, for_host: bool = False) -> None:
+        self.text = text
+        self.uses_volatile = False
+        self._edits: dict[tuple[int, int], str] = {}
+        self.tokens = tokens = tokenize(text, system_dirs)
+        self.declarations = list(outline(tokens))
+        for declaration in self.declarations:
+            if declaration.body is None:
+                self._declare_symbols(declaration)
+                self.uses_volatile |= not _defines_class(declaration) and _has_volatile(declaration)
+            elif declaration.runs_on_device and not for_host:
+                self.uses_volatile |= _has_volatile(declaration)
+                self._rewrite_device_code(declaration.body.inside)
+                if declaration.is_kernel:
+                    self._wrap_kernel(declaration, declaration.body)
+        kernels = {each.body.start for each in self.declarations if each.body and each.is_kernel}
+        self._rewrite_everywhere(tokens, kernels, in_kernel=False)
+
+    def result(self, start: int = 0, end: int | None = None) -> str:
+        """The rewritten form of a part of the text."""
+        end = len(self.text) if end is None else end
+        pieces, done = [], start
+        for (first, last), replacement in sorted(self._edits.items()):
+            if done <= first and last <= end and not start == first == last:
+                pieces += [self.text[done:first], replacement]
+                done = last
+        return "".join([*pieces, self.text[done:end]])
+
+    def replace(self, token: Token, replacement: str) -> None:
+        """Replace a token, or a bracket with all that it encloses, and any edits within it."""
+        for place in [
+            each for each in self._edits if token.start <= each[0] < each[1] <= token.end
+        ]:
+            del self._edits[place]
+        self._edits[token.start, token.end] = replacement
+
+    def insert(self, position: int, text: str) -> None:
+        self._edits[position, position] = self._edits.get((position, position), "") + text
+
+    def _erase(self, tokens: Tokens) -> None:
+        """Token by token, since newlines and line markers may lie between them."""
+        for token in tokens:
+            if token.text in ("(", "[", "{"):
+                self._edits[token.start, token.start + 1] = " "
+                self._edits[token.end - 1, token.end] = " "
+                self._erase(token.inside)
+            else:
+                self._edits[token.start, token.end] = " "
+
+    def _wrap_kernel(self, kernel: Declaration, body: Token) -> None:
+        tokens = kernel.untemplated
+        place = syntax.parameter_list(tokens)
+        if place is None:
+            return
+        types = [
+            f"decltype({each.name}){'...' * ('...' in each.type)}" if each.name else each.type
+            for each in scan_parameters(tokens[place].inside)
+        ]
+        name = string_literal(kernel.name or "")
+        bounds = spell(kernel.attributes.get("launch_bounds", ()))
+        self._edits[body.start, body.start + 1] = (
+            f"{{ struct __cb_kernel; ::cb_sim::record<__cb_kernel, void({', '.join(types)})>("
+            f"{name}, ::cb_sim::launch_bounds({bounds}), [=]() mutable -> void {{"
+        )
+        self._edits[body.end - 1, body.end] = "}); }"
+        self._rename(body.inside, {"__func__", "__FUNCTION__"}, name)
+
+    def _rename(self, tokens: Tokens, names: set[str], replacement: str) -> None:
+        for token in tokens:
+            if token.text in names:
+                self._edits[token.start, token.end] = replacement
+            self._rename(token.inside, names, replacement)
+
+    def _declare_symbols(self, declaration: Declaration) -> None:
+        words = texts(declaration.plain)
+        if (
+            not _SPACES & declaration.attributes.keys()
+            or "shared" in declaration.attributes
+            or declaration.is_member
+            or {"template", "constexpr", "typedef", "operator"} & set(words)
+            or ("extern" in words and "=" not in words)
+            or syntax.parameter_list(declaration.plain) is not None
+        ):
+            return
+        is_managed = str("managed" in declaration.attributes).lower()
+        for name in syntax.declared_names(_without_class_body(declaration.plain)):
+            self.insert(
+                declaration.tokens[-1].end,
+                f"; static const bool __cb_symbol_{name.start} = "
+                f"::cb_sim::declare_symbol(&{name.text}, sizeof({name.text}), {is_managed})",
+            )
+
+    def _rewrite_device_code(self, tokens: Tokens) -> None:
+        words = texts(tokens)
+        for i, token in enumerate(tokens):
+            self._rewrite_device_code(token.inside)
+            before = words[max(i - 2, 0) : i]
+            if token.text in _ASM and "(" in words[i:]:
+                self._refuse_ptx(tokens[i : words.index("(", i) + 1])
+            elif token.text in _DEVICE_VERSIONS and words[i + 1 : i + 2] == ["("]:
+                if before == ["std", "::"]:
+                    self._erase(tokens[i - 2 : i])
+                elif before[-1:] in (["."], ["->"], ["::"]):
+                    continue
+                self._edits[token.start, token.end] = f" ::cb_sim::{token.text}"
+
+    def _refuse_ptx(self, statement: Tokens) -> None:
+        if texts(statement[-1].inside[:1]) != ['""']:  # That is only a barrier for the compiler.
+            self._erase(statement)
+            first = statement[0]
+            place = f"{string_literal(os.path.normpath(first.file))}, {first.line}"
+            self._edits[first.start, first.end] = f'::cb_sim::refuse("inline PTX", {place})'
+
+    def _rewrite_everywhere(self, tokens: Tokens, kernels: set[int], in_kernel: bool) -> None:
+        i = 0
+        while i < len(tokens):
+            token = tokens[i]
+            if token.text == "__attribute__" and (mark := _mark(tokens[i : i + 2])):
+                self._erase(tokens[i : i + 2])
+                if mark == "shared":
+                    self._rewrite_shared(tokens, i, in_kernel)
+            elif token.text in ("<<", "<"):
+                i = self._rewrite_launch(tokens, i)
+            elif token.inside:
+                self._rewrite_everywhere(token.inside, kernels, in_kernel or token.start in kernels)
+            i += 1
+
+    def _rewrite_launch(self, tokens: Tokens, start: int) -> int:
+        """Rewrite a launch, if one starts here. Returns the index of the last token used."""
+        first = start
+        while "".join(texts(tokens[start:first])) in ("", "<", "<<") and first < len(tokens):
+            first += 1
+        if "".join(texts(tokens[start:first])) != "<<<" or tokens[start - 1].text == "operator":
+            return start
+        for call in range(first, len(tokens)):
+            last = call
+            while tokens[call].text == "(" and tokens[last - 1].text in (">", ">>"):
+                last -= 1
+            if len(closing := "".join(texts(tokens[last:call]))) >= 3:
+                self._erase(tokens[start:call])
+                configuration = spell(tokens[first:last]) + closing[3:]
+                self.insert(tokens[call].end, f", ::cb_sim::launch({configuration})")
+                return call - 1
+        return start
+
+    def _rewrite_shared(self, tokens: Tokens, mark: int, in_kernel: bool) -> None:
+        words = texts(tokens)
+        start = mark
+        while start > 0 and words[start - 1] not in (";", "{", ":"):
+            start -= 1
+        statement = tokens[start : words.index(";", mark) if ";" in words[mark:] else None]
+        plain, _ = take_attributes(statement)
+        dropped = ("static", "extern", '"C"')
+        kept = {token.start for token in plain if token.text not in dropped}
+        self._erase([token for token in statement if token.start not in kept])
+        self.insert(statement[0].start, " typedef ")
+        owner = "__cb_kernel" if in_kernel else "void"
+        for name in syntax.declared_names(_without_class_body(plain)):
+            alias = f"__cb_shared_{name.start}"
+            storage = f"shared<{alias}, {owner}, {name.start}>({string_literal(name.text)})"
+            if "extern" in texts(plain):
+                storage = f"dynamic_shared<{alias}>()"
+            self._edits[name.start, name.end] = alias
+            self.insert(
+                statement[-1].end,
+                f"; static thread_local {alias}& {name.text} = ::cb_sim::{storage}",
+            )
+
+
+def _mark(attribute: Tokens) -> str | None:
+    """The CUDA keyword that an attribute stands for."""
+    return next(iter(_MARKS & take_attributes(attribute)[1].keys()), None)
+
+
+def _has_volatile(declaration: Declaration) -> bool:
+    words = list(flatten(declaration.plain))
+    return any(word == "volatile" and words[i - 1] not in _ASM for i, word in enumerate(words))
+
+
+def _defines_class(declaration: Declaration) -> bool:
+    """Its members are declarations of their own."""
+    return len(_without_class_body(declaration.plain)) < len(declaration.plain)
+
+
+def _without_class_body(tokens: Tokens) -> Tokens:
+    key, body = syntax.find(tokens, *syntax.CLASS_KEYS), syntax.find(tokens, "{", "=")
+    if key < body < len(tokens) and tokens[body].text == "{":
+        return [*tokens[:key], tokens[key]._replace(text="int"), *tokens[body + 1 :]]
+    return tokens

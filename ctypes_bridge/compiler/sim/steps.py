@@ -1,0 +1,184 @@
+"""The commands of one build for the simulator."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...errors import BuildError
+from .. import linking
+from ..locations import INCLUDE, SIMULATOR, SUPPORT
+from ..recipe import BINARY_SUFFIXES, Recipe
+from ..sources import Staged
+from ..tokens import Unbalanced, files_in
+from ..workshop import CommandFailed, Workshop
+from . import refusals
+from .cxx import Cxx
+from .options import translate
+from .passes import merge_host_view
+from .rewriter import Rewriter
+from .runtime_objects import runtime_objects, source_files
+
+_HEADERS = SIMULATOR / "include"
+_CUDA_MACROS = [
+    *("-D__CUDACC__", "-D__NVCC__", "-D__CUDA_ARCH_LIST__=800"),
+    *("-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0"),
+]
+_DEVICE_VIEW = "-D__CUDA_ARCH__=800"
+
+# Code that a GPU tolerates must not be taken for undefined and optimized away.
+_AS_ON_A_GPU = [
+    *("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops"),
+    *("-fno-delete-null-pointer-checks", "-fstack-clash-protection", "-fno-math-errno"),
+    *("-w", "-Wno-narrowing", "-Wno-register", "-U_FORTIFY_SOURCE"),
+]
+_FOR_GCC = ["-fno-gnu-unique"]
+_FOR_CLANG = ["-Wno-reserved-user-defined-literal", "-Wno-non-pod-varargs"]
+
+# Each volatile access calls access_hooks.cpp, from code that is laid out in the source's order.
+_LOCKSTEP_FOR_GCC = [
+    *("-fsanitize=thread", "--param=tsan-distinguish-volatile=1"),
+    *("--param=tsan-instrument-func-entry-exit=0", "-O1"),
+    *("-fno-reorder-blocks", "-fno-thread-jumps", "-fno-tree-dominator-opts", "-fno-tree-ch"),
+]
+_LOCKSTEP_FOR_CLANG = [
+    *("-fsanitize=thread", "-mllvm", "-tsan-distinguish-volatile"),
+    *("-fno-sanitize-thread-func-entry-exit", "-O0"),
+]
+
+# Without the math headers, these could silently mean a function of the user's or of C's.
+_MATH_WORDS = re.compile(
+    r"\b(std|(u|ll|ull|f)?(min|max)f?|(l|ll|f)?absf?|M_\w+|INFINITY|NAN|is(nan|inf|finite)"
+    r"|(a?(sin|cos|tan)h?|atan2|sincos|r?(sqrt|cbrt|hypot)|exp(2|10|m1)?|log(2|10|1p)?|pow|erfc?"
+    r"|floor|ceil|l*round|l*rint|trunc|fmod|fma|copysign|[lt]gamma)f?"
+    r"|__(f[a-z]+_r|[a-z]+2[a-z]+_r|[a-z]+_as_|popc|clz|ffs|brev|u?mul|(exp|log|sin|cos|pow)f)\w*)\b"
+)
+_UNDECLARED = re.compile(r"not declared|undeclared|no arguments to|has not been declared")
+
+
+class CxxSteps:
+    architectures: tuple[str, ...] = ()
+    toolkit = "simulator"
+
+    def __init__(self, cxx: Cxx, recipe: Recipe, staged: Staged, workshop: Workshop) -> None:
+        self.cxx = cxx
+        self.recipe = recipe
+        self.workshop = workshop
+        self.notices: list[str] = []
+        self.read_files: set[Path] = set()
+        self.system_dirs = tuple(os.path.normpath(each) + os.sep for each in (_HEADERS, INCLUDE))
+        self.has_two_views = "__CUDA_ARCH__" in staged.sources.text
+        self.needs_math = bool(_MATH_WORDS.search(staged.sources.text))
+
+        macros = workshop.run([str(cxx.program), "-dM", "-E", "-x", "c", os.devnull])
+        self.is_clang = "__clang__" in macros
+        # -mtls-dialect=gnu2 is quicker, but before glibc 2.40 it can clobber vector registers.
+        self.base_flags = ["-fPIC", "-fdata-sections", "-pthread", "-U_FORTIFY_SOURCE"]
+        self.base_flags += _FOR_CLANG if self.is_clang else _FOR_GCC
+        self.own_flags = translate(recipe.options)
+        self.command = [str(cxx.program), *self.base_flags, *_AS_ON_A_GPU, "-std=c++17", "-O2"]
+        self.command += [*self.own_flags, "-fno-lto"]
+
+        folders = [*staged.include_dirs, self._refusing_headers(staged), INCLUDE, _HEADERS]
+        self.search = ["-DCB_SIMULATOR", *(f"-I{folder}" for folder in folders)]
+        self.defines = [f"-D{define}" for define in recipe.defines]
+
+    def preprocess(self, source: str) -> str:
+        return self._preprocessed(source, "-DCB_SCANNING")
+
+    def compile(self, source: str) -> str:
+        try:
+            return self._compile(source)
+        except CommandFailed as failure:
+            if self.needs_math or not _UNDECLARED.search(failure.log):
+                raise
+        self.needs_math = True
+        return self._compile(source)
+
+    def compile_support(self) -> list[str]:
+        return runtime_objects(self.cxx, self.base_flags, self.workshop)
+
+    def link(self, objects: Sequence[str]) -> str:
+        given = [each for each in self.recipe.paths if each.suffix.lower() in BINARY_SUFFIXES]
+        flags = [*map(str, given), *(f"-L{folder}" for folder in self.recipe.library_dirs)]
+        for name in self.recipe.libraries:
+            if feature := refusals.refused_library(name):
+                raise BuildError(f"error: {refusals.refusal(feature, f'the library {name}')}")
+            if library := linking.find_library(name, self.recipe.library_dirs):
+                given.append(library)
+                flags += linking.shared_library_flags(library)
+            elif name not in ("cuda", "cudart", "cudart_static", "cudadevrt"):
+                flags.append(f"-l{name}")
+        self.read_files.update(given)
+        manifest = ["-I.", "-x", "c", str(SUPPORT / "manifest.c"), "-x", "none"]
+        flags += [*linking.linker_flags(linking.GUARDED_FUNCTIONS), "-ldl"]
+        own = [flag for flag in self.own_flags if not flag.startswith("-std=")]
+        command = [str(self.cxx.program), "-shared", "-fPIC", "-pthread", "-w", *own, *manifest]
+        self.workshop.run([*command, *objects, *flags, "-o", "library.so"])
+        return "library.so"
+
+    def dependencies(self) -> set[Path]:
+        return self.read_files | set(source_files())
+
+    def _compile(self, source: str) -> str:
+        output = f"{source}.o"
+        if not source.endswith(".cu"):
+            name = self.workshop.write(
+                _intermediate(source), os.fsencode(self._preprocessed(source))
+            )
+            language = ["-x", "cpp-output"] if source.endswith(".c") else []
+            self.workshop.run([*self._command_for(source), *language, "-c", name, "-o", output])
+            return output
+        text = self._preprocessed(source, _DEVICE_VIEW)
+        command = list(self.command)
+        try:
+            view = Rewriter(text, self.system_dirs)
+            if self.has_two_views:
+                host = Rewriter(self._preprocessed(source), self.system_dirs, for_host=True)
+                merge_host_view(view, host)
+        except Unbalanced as problem:
+            raise CommandFailed(command, f"{problem}\n") from None
+        if view.uses_volatile:
+            command += _LOCKSTEP_FOR_CLANG if self.is_clang else _LOCKSTEP_FOR_GCC
+        name = self.workshop.write(_intermediate(source), os.fsencode(view.result()))
+        try:
+            self.workshop.run([*command, "-c", name, "-o", output])
+        except CommandFailed as failure:
+            if message := refusals.refused_name(view.tokens, failure.log):
+                raise BuildError(message, failure.command, failure.log) from None
+            raise
+        self.notices += refusals.dropped_names(view.tokens)
+        return output
+
+    def _preprocessed(self, source: str, *flags: str) -> str:
+        prelude = []
+        if source.endswith(".cu"):
+            prelude = [*_CUDA_MACROS, *["-DCB_WITHOUT_MATH"] * (not self.needs_math)]
+            prelude += ["-include", str(_HEADERS / "cuda_runtime.h")]
+        language = ["-x", "c" if source.endswith(".c") else "c++"]
+        output = f"{source}.preprocessed"
+        command = [*self._command_for(source), *self.search, *self.defines, *prelude, *flags]
+        self.workshop.run([*command, "-E", *language, source, "-o", output])
+        text = os.fsdecode(self.workshop.read(output))
+        self.read_files.update(self.workshop.folder / name for name in files_in(text))
+        return text
+
+    def _command_for(self, source: str) -> list[str]:
+        is_c = source.endswith(".c")
+        return [word for word in self.command if not (is_c and word.startswith("-std="))]
+
+    def _refusing_headers(self, staged: Staged) -> Path:
+        """A folder with a stand-in for each refused header, which fails only if it is reached."""
+        folder = self.workshop.folder / "refused"
+        for name in staged.sources.other_headers:
+            feature = refusals.refused_library(name)
+            if feature and re.fullmatch(r"[\w-]+(/[\w-]+)*(\.\w+)?", name):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_text(f"#error {refusals.refusal(feature, f'<{name}>')}\n")
+        return folder
+
+
+def _intermediate(source: str) -> str:
+    return f"{source}.i" if source.endswith(".c") else f"{source}.ii"

@@ -1,0 +1,37 @@
+"""Starts the simulator's runtime, of which every simulator library carries a copy."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+from .driver import Driver
+
+_suppliers: list[ctypes.CDLL] = []
+
+
+def offer_runtime(library: ctypes.CDLL) -> None:
+    """Note a loaded simulator library, so that none need be built just for its runtime."""
+    if not _suppliers:
+        _suppliers.append(library)
+
+
+def start_simulator() -> Driver:
+    if not _suppliers:
+        offer_runtime(_any_library())
+    find = _suppliers[0]["cb_simulator_function"]
+    find.restype = ctypes.c_void_p
+
+    def function_named(name: str) -> Any:
+        address = find(name.encode())
+        return ctypes.CFUNCTYPE(ctypes.c_int)(address) if address else None
+
+    return Driver(function_named)
+
+
+def _any_library() -> ctypes.CDLL:
+    from ..compiler.cache import cached_build
+    from ..compiler.recipe import Recipe
+    from ..compiler.sim.cxx import find_cxx
+
+    return ctypes.CDLL(str(cached_build(Recipe(source=""), find_cxx()).path))

@@ -1,0 +1,136 @@
+// The groups that every thread belongs to: its block and its grid.
+#pragma once
+
+#include "../warp.h"
+
+namespace cb_sim {
+
+// Waits for `count` threads, which need not be of one warp or one block.
+inline void wait_for_all(unsigned* arrived, unsigned* generation, unsigned count) {
+  const unsigned current = __atomic_load_n(generation, __ATOMIC_SEQ_CST);
+  if (__atomic_add_fetch(arrived, 1, __ATOMIC_SEQ_CST) == count) {
+    __atomic_store_n(arrived, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(generation, current + 1, __ATOMIC_SEQ_CST);
+  }
+  while (__atomic_load_n(generation, __ATOMIC_SEQ_CST) == current) spin();
+}
+
+}  // namespace cb_sim
+
+namespace cooperative_groups {
+
+// Any group, as functions that do not care which one take it.
+class thread_group {
+ public:
+  unsigned long long num_threads() const { return size_; }
+  unsigned long long size() const { return size_; }
+  unsigned long long thread_rank() const { return rank_; }
+  void sync() const { sync_(*this); }
+
+ protected:
+  using Sync = void (*)(const thread_group&);
+  thread_group(unsigned long long size, unsigned long long rank, unsigned lanes, Sync sync)
+      : size_(size), rank_(rank), lanes_(lanes), sync_(sync) {}
+
+  unsigned long long size_, rank_;
+  unsigned lanes_;  // Of the caller's warp, those in the group.
+  Sync sync_;
+
+  friend unsigned lanes_of(const thread_group& group) { return group.lanes_; }
+};
+
+class thread_block : public thread_group {
+ public:
+  struct arrival_token {};
+
+  static void sync() { __syncthreads(); }
+  static unsigned num_threads() { return blockDim.x * blockDim.y * blockDim.z; }
+  static unsigned size() { return num_threads(); }
+  static unsigned thread_rank() { return cb_sim::running_block->rank; }
+  static dim3 thread_index() { return threadIdx; }
+  static dim3 group_index() { return blockIdx; }
+  static dim3 dim_threads() { return blockDim; }
+  static dim3 group_dim() { return blockDim; }
+  arrival_token barrier_arrive() const { return {}; }
+  void barrier_wait(arrival_token&&) const { sync(); }
+
+ private:
+  thread_block() : thread_group(size(), thread_rank(), ~0u, [](const thread_group&) { sync(); }) {}
+  friend thread_block this_thread_block();
+};
+
+class grid_group : public thread_group {
+ public:
+  using Count = unsigned long long;
+
+  static bool is_valid() { return cb_sim::running_block->grid_barrier != nullptr; }
+
+  static void sync() {
+    unsigned* const barrier = cb_sim::running_block->grid_barrier;
+    if (!barrier)
+      cb_sim::fault(cudaErrorLaunchFailure,
+                    "synchronized its grid, which needs a cooperative launch");
+    __syncthreads();
+    if (thread_block::thread_rank() == 0) cb_sim::wait_for_all(barrier, barrier + 1, num_blocks());
+    __syncthreads();
+  }
+
+  static Count num_blocks() { return Count{gridDim.x} * gridDim.y * gridDim.z; }
+  static Count block_rank() {
+    return (Count{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  }
+  static Count num_threads() { return num_blocks() * thread_block::size(); }
+  static Count size() { return num_threads(); }
+  static Count thread_rank() {
+    return block_rank() * thread_block::size() + thread_block::thread_rank();
+  }
+  static dim3 block_index() { return blockIdx; }
+  static dim3 dim_blocks() { return gridDim; }
+  static dim3 group_dim() { return gridDim; }
+  static dim3 dim_threads() {
+    return {gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z};
+  }
+
+  static dim3 thread_index() {
+    return {blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+            blockIdx.z * blockDim.z + threadIdx.z};
+  }
+
+ private:
+  grid_group() : thread_group(size(), thread_rank(), ~0u, [](const thread_group&) { sync(); }) {}
+  friend grid_group this_grid();
+};
+
+inline thread_block this_thread_block() { return {}; }
+inline grid_group this_grid() { return {}; }
+
+// Cards before compute capability 8.0 need this for tiles of more than one warp.
+template <unsigned MostThreads = 1024>
+struct block_tile_memory {};
+
+template <unsigned MostThreads>
+thread_block this_thread_block(block_tile_memory<MostThreads>&) {
+  return this_thread_block();
+}
+
+template <class Group>
+void sync(const Group& group) {
+  group.sync();
+}
+
+template <class Group>
+void synchronize(const Group& group) {
+  group.sync();
+}
+
+template <class Group>
+auto thread_rank(const Group& group) {
+  return group.thread_rank();
+}
+
+template <class Group>
+auto group_size(const Group& group) {
+  return group.size();
+}
+
+}  // namespace cooperative_groups

@@ -1,0 +1,85 @@
+// What a library and the simulator's runtime know of each other.
+//
+// The two may come from different releases, so these structs only ever grow at their ends.
+#pragma once
+
+#include <stddef.h>
+
+namespace cb_sim {
+
+// The simulated device has the limits of compute capability 8.0, and few multiprocessors.
+constexpr int multiprocessors = 4;
+constexpr int threads_per_multiprocessor = 2048;
+constexpr int blocks_per_multiprocessor = 32;
+constexpr int shared_bytes_per_multiprocessor = 164 * 1024;
+constexpr int most_shared_bytes = 163 * 1024;
+constexpr int usual_shared_bytes = 48 * 1024;
+
+using Bits = unsigned long long;
+
+struct Extent {
+  unsigned x, y, z;
+};
+
+struct Votes {
+  unsigned yes, all;
+};
+
+// The lanes that met, and the value that each brought. It is valid until the caller next waits.
+struct Meeting {
+  unsigned lanes;
+  const Bits* values;
+};
+
+struct Block;
+
+// What a running CUDA thread can ask of the scheduler. Other threads run during the first five.
+struct Services {
+  Votes (*barrier)(Block*, bool vote);
+  Meeting (*meet)(Block*, unsigned lanes, Bits value);
+  unsigned (*converge)(Block*, size_t site);  // Gives the lanes that reach this site together.
+  void (*step)(Block*, size_t site);  // Lets lanes at earlier sites catch up, as in lockstep.
+  void (*spin)(Block*);               // The caller is waiting for memory to change.
+  void (*fault)(Block*, int error, const char* text);
+  void (*print)(Block*, const char* text, size_t length);
+  void* (*shared_variable)(Block*, size_t size, size_t alignment, const char* name);
+};
+
+// A running block. The library runs its threads from `next` up to `end`, which may change.
+struct Block {
+  unsigned next, end;
+  unsigned rank;  // Of the thread that is running.
+  Bits serial;    // Differs for each block that this OS thread runs.
+  Extent index, size, grid;
+  void* dynamic_shared;
+  unsigned* grid_barrier;  // Two words that all blocks share. Null unless launched cooperatively.
+  const Services* services;
+};
+
+// Work for a stream. A graph may run it many times, and the runtime destroys it.
+struct Work {
+  int (*run)(void* data);
+  void (*destroy)(void* data);
+  void* data;
+};
+
+struct Grid {
+  const char* kernel;
+  Extent grid, block;
+  unsigned resident_blocks;  // How many a GPU would run at once.
+  bool is_cooperative;
+  void (*run_threads)(const void* closure, Block* block);
+  const void* closure;
+};
+
+enum class Memory : int { device, pinned, managed, registered, symbol };
+
+struct Allocation {
+  char* start;
+  size_t size;
+  Memory memory;
+  int device;
+  Bits serial;
+};
+
+}  // namespace cb_sim

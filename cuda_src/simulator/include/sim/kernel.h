@@ -1,0 +1,123 @@
+// What the build rewrites kernels, launches and device variables into.
+//
+//   __global__ void k(int* p) { BODY }   void k(int* p) { record<...>("k", [=] { BODY }); }
+//   k<<<grid, block>>>(p)                k(p), launch(grid, block)
+//   __shared__ float s[8];               a reference to what shared<float[8]>() hands out
+//
+// So a kernel is called as a plain function, and C++ itself resolves overloads, deduces template
+// arguments and converts values. The call only records a closure, which the launch then runs.
+#pragma once
+
+#include <new>
+
+#include "../driver_types.h"
+#include "thread.h"
+
+namespace cb_sim {
+
+struct Kernel {
+  const char* name;
+  unsigned most_threads;
+  unsigned static_shared_bytes;
+  int allowed_shared_bytes = -1;  // Until cudaFuncSetAttribute sets it.
+  void (*call)(const void* function, void** arguments);
+};
+
+// `Tag` is a type that is local to one kernel.
+template <class Tag>
+inline Kernel kernel_of{};
+
+struct Recorded {
+  Kernel* kernel;
+  void* closure;
+  void (*run_threads)(const void* closure, Block* block);
+  void (*destroy)(void* closure);
+};
+
+void hold(Recorded recorded);
+void launch(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
+bool declare_symbol(const volatile void* variable, size_t size, bool is_managed);
+
+// This loop is in the library, and not in the runtime, so that the kernel is inlined into it.
+template <class Body>
+void run_threads(const void* closure, Block* block) {
+  const Extent size = block->size;
+  running_block = block;
+  blockIdx = {block->index.x, block->index.y, block->index.z};
+  blockDim = {size.x, size.y, size.z};
+  gridDim = {block->grid.x, block->grid.y, block->grid.z};
+  uint3 index{};
+  for (unsigned expected = 0; block->next < block->end; ++expected) {
+    const unsigned rank = block->rank = block->next++;
+    if (rank != expected) index = {rank % size.x, rank / size.x % size.y, rank / size.x / size.y};
+    expected = rank;
+    threadIdx = index;
+    Body own_parameters = *static_cast<const Body*>(closure);
+    own_parameters();
+    if (++index.x == size.x) {
+      index.x = 0;
+      if (++index.y == size.y) index = {0, 0, index.z + 1};
+    }
+  }
+}
+
+template <class Signature>
+struct Untyped;
+
+template <class... Parameters>
+struct Untyped<void(Parameters...)> {
+  template <class... Values>
+  static void call_with(const void* function, [[maybe_unused]] void** rest, Values&... values) {
+    if constexpr (sizeof...(Values) == sizeof...(Parameters)) {
+      ((void (*)(Parameters...))function)(values...);
+    } else {
+      call_with(function, rest + 1, values..., next<sizeof...(Values), Parameters...>(*rest));
+    }
+  }
+
+  template <size_t Skipped, class First, class... Others>
+  static auto& next(void* argument) {
+    if constexpr (Skipped == 0) {
+      return *static_cast<First*>(argument);
+    } else {
+      return next<Skipped - 1, Others...>(argument);
+    }
+  }
+
+  static void call(const void* function, void** arguments) { call_with(function, arguments); }
+};
+
+constexpr unsigned launch_bounds(unsigned threads = 1024, unsigned = 0, unsigned = 0) {
+  return threads;
+}
+
+template <class Tag, class Signature, class Body>
+void record(const char* name, unsigned most_threads, const Body& body) {
+  Kernel& kernel = kernel_of<Tag>;
+  kernel.name = name;
+  kernel.most_threads = most_threads;
+  kernel.call = Untyped<Signature>::call;
+  hold({&kernel, new Body(body), run_threads<Body>,
+        [](void* closure) { delete static_cast<Body*>(closure); }});
+}
+
+// Adds one declaration to its kernel's total as the library loads, before any launch.
+template <class Tag, int Declaration, size_t Bytes>
+inline const unsigned counted_shared_bytes = kernel_of<Tag>.static_shared_bytes += Bytes;
+
+// A host thread that starts a thread_local of its own starts those at namespace scope too. It
+// gets a placeholder, which it has no way to use.
+template <class Variable, class Tag, int Declaration>
+Variable& shared(const char* name) {
+  static_cast<void>(&counted_shared_bytes<Tag, Declaration, sizeof(Variable)>);
+  if (!on_device()) return *(Variable*)&kernel_of<Tag>;
+  return *(Variable*)running_block->services->shared_variable(running_block, sizeof(Variable),
+                                                              alignof(Variable), name);
+}
+
+template <class Variable>
+Variable& dynamic_shared() {
+  return *(Variable*)(on_device() ? running_block->dynamic_shared : &kernel_of<void>);
+}
+
+}  // namespace cb_sim

@@ -1,0 +1,43 @@
+// Loads and stores with cache hints, which mean nothing on a CPU.
+#pragma once
+
+#include "thread.h"
+
+namespace cb_sim {
+
+template <class Value>
+struct Exactly {
+  using type = Value;
+};
+
+}  // namespace cb_sim
+
+#define CB_LOAD(name)                \
+  template <class Value>             \
+  Value name(const Value* address) { \
+    return *address;                 \
+  }
+CB_LOAD(__ldg)
+CB_LOAD(__ldca)
+CB_LOAD(__ldcg)
+CB_LOAD(__ldcs)
+CB_LOAD(__ldlu)
+#undef CB_LOAD
+
+// This one always fetches anew, so programs poll with it.
+template <class Value>
+Value __ldcv(const Value* address) {
+  cb_sim::spin();
+  return *address;
+}
+
+#define CB_STORE(name)                                                     \
+  template <class Value>                                                   \
+  void name(Value* address, typename cb_sim::Exactly<Value>::type value) { \
+    *address = value;                                                      \
+  }
+CB_STORE(__stwb)
+CB_STORE(__stcg)
+CB_STORE(__stcs)
+CB_STORE(__stwt)
+#undef CB_STORE

@@ -1,0 +1,166 @@
+// The C++ forms of the runtime API, which take typed pointers, kernels and variables.
+#pragma once
+
+#include "../cuda_runtime_api.h"
+
+template <class Element>
+cudaError_t cudaMalloc(Element** pointer, size_t size) {
+  return cudaMalloc((void**)pointer, size);
+}
+
+template <class Element>
+cudaError_t cudaMallocAsync(Element** pointer, size_t size, cudaStream_t stream) {
+  return cudaMallocAsync((void**)pointer, size, stream);
+}
+
+template <class Element>
+cudaError_t cudaMallocManaged(Element** pointer, size_t size,
+                              unsigned flags = cudaMemAttachGlobal) {
+  return cudaMallocManaged((void**)pointer, size, flags);
+}
+
+template <class Element>
+cudaError_t cudaMallocPitch(Element** pointer, size_t* pitch, size_t width, size_t height) {
+  return cudaMallocPitch((void**)pointer, pitch, width, height);
+}
+
+template <class Element>
+cudaError_t cudaHostAlloc(Element** pointer, size_t size, unsigned flags) {
+  return cudaHostAlloc((void**)pointer, size, flags);
+}
+
+template <class Element>
+cudaError_t cudaMallocHost(Element** pointer, size_t size, unsigned flags = 0) {
+  return cudaHostAlloc((void**)pointer, size, flags);
+}
+
+template <class Element>
+cudaError_t cudaHostGetDevicePointer(Element** on_device, void* on_host, unsigned flags) {
+  return cudaHostGetDevicePointer((void**)on_device, on_host, flags);
+}
+
+inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
+  return cudaEventCreateWithFlags(event, flags);
+}
+
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph,
+                                        cudaGraphNode_t*, char*, size_t) {
+  return cudaGraphInstantiate(runnable, graph);
+}
+
+// Before CUDA 13, these two named a device by its number.
+inline cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t size, int device,
+                                        cudaStream_t stream = 0) {
+  const auto type = device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  return cudaMemPrefetchAsync(pointer, size, cudaMemLocation{type, device}, 0, stream);
+}
+
+inline cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise advice,
+                                 int device) {
+  const auto type = device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  return cudaMemAdvise(pointer, size, advice, cudaMemLocation{type, device});
+}
+
+template <class Variable>
+cudaError_t cudaGetSymbolAddress(void** pointer, const Variable& symbol) {
+  return cudaGetSymbolAddress(pointer, (const void*)&symbol);
+}
+
+template <class Variable>
+cudaError_t cudaGetSymbolSize(size_t* size, const Variable& symbol) {
+  return cudaGetSymbolSize(size, (const void*)&symbol);
+}
+
+template <class Variable>
+cudaError_t cudaMemcpyToSymbol(const Variable& symbol, const void* from, size_t size,
+                               size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
+  return cudaMemcpyToSymbol((const void*)&symbol, from, size, offset, kind);
+}
+
+template <class Variable>
+cudaError_t cudaMemcpyFromSymbol(void* to, const Variable& symbol, size_t size, size_t offset = 0,
+                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
+  return cudaMemcpyFromSymbol(to, (const void*)&symbol, size, offset, kind);
+}
+
+template <class Variable>
+cudaError_t cudaMemcpyToSymbolAsync(const Variable& symbol, const void* from, size_t size,
+                                    size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice,
+                                    cudaStream_t stream = 0) {
+  return cudaMemcpyToSymbolAsync((const void*)&symbol, from, size, offset, kind, stream);
+}
+
+template <class Variable>
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const Variable& symbol, size_t size,
+                                      size_t offset = 0,
+                                      cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
+                                      cudaStream_t stream = 0) {
+  return cudaMemcpyFromSymbolAsync(to, (const void*)&symbol, size, offset, kind, stream);
+}
+
+template <class Function>
+cudaError_t cudaLaunchKernel(Function* kernel, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes = 0, cudaStream_t stream = 0) {
+  return cudaLaunchKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
+}
+
+template <class Function>
+cudaError_t cudaLaunchCooperativeKernel(Function* kernel, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes = 0, cudaStream_t stream = 0) {
+  return cudaLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, shared_bytes,
+                                     stream);
+}
+
+template <class Function>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Function* kernel) {
+  return cudaFuncGetAttributes(attributes, (const void*)kernel);
+}
+
+template <class Function>
+cudaError_t cudaFuncSetAttribute(Function* kernel, cudaFuncAttribute attribute, int value) {
+  return cudaFuncSetAttribute((const void*)kernel, attribute, value);
+}
+
+template <class Function>
+cudaError_t cudaFuncSetCacheConfig(Function* kernel, cudaFuncCache preference) {
+  return cudaFuncSetCacheConfig((const void*)kernel, preference);
+}
+
+template <class Function>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function kernel,
+                                                          int block_size, size_t shared_bytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, block_size,
+                                                       shared_bytes);
+}
+
+// Finds the largest block that keeps the most threads resident.
+template <class Function, class SharedBytesFor>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* grid_size, int* block_size,
+                                                           Function kernel,
+                                                           SharedBytesFor shared_bytes_for,
+                                                           int largest = 0) {
+  cudaFuncAttributes attributes;
+  int multiprocessors = 0, most_threads = 0;
+  if (auto error = cudaFuncGetAttributes(&attributes, (const void*)kernel)) return error;
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  if (largest <= 0 || largest > attributes.maxThreadsPerBlock)
+    largest = attributes.maxThreadsPerBlock;
+  *grid_size = *block_size = 0;
+  for (int size = largest; size > 0; size = (size - 1) / 32 * 32) {
+    int blocks = 0;
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size, shared_bytes_for(size));
+    if (blocks * size > most_threads) {
+      most_threads = blocks * size;
+      *grid_size = blocks * multiprocessors;
+      *block_size = size;
+    }
+  }
+  return cudaSuccess;
+}
+
+template <class Function>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* grid_size, int* block_size, Function kernel,
+                                               size_t shared_bytes = 0, int largest = 0) {
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(
+      grid_size, block_size, kernel, [=](int) { return shared_bytes; }, largest);
+}

@@ -1,0 +1,74 @@
+// What a CUDA thread knows of itself, and how it waits for the rest of its block.
+#pragma once
+
+#include "../vector_types.h"
+#include "interface.h"
+
+#ifdef _WIN32
+#define CB_PER_CORE __thread
+#else
+#define CB_PER_CORE __attribute__((visibility("hidden"))) __thread
+#endif
+
+// One OS thread runs one block at a time, and its CUDA threads take turns on it.
+extern CB_PER_CORE uint3 threadIdx, blockIdx;
+extern CB_PER_CORE dim3 blockDim, gridDim;
+constexpr int warpSize = 32;
+
+namespace cb_sim {
+
+extern CB_PER_CORE Block* running_block;  // Null in host code.
+
+inline bool on_device() { return running_block != nullptr; }
+
+inline unsigned lane() { return running_block->rank % warpSize; }
+
+// Calls the scheduler, which may run other threads before it returns to this one.
+template <class Service, class... Arguments>
+auto wait_in(Service Services::*service, Arguments... arguments) {
+  struct Identity {
+    uint3 index = threadIdx;
+    ~Identity() { threadIdx = index; }
+  } identity;
+  return (running_block->services->*service)(running_block, arguments...);
+}
+
+inline void spin() {
+  if (on_device()) wait_in(&Services::spin);
+}
+
+// Stops the kernel, with a KernelFault that reads "<kernel> <text>".
+[[noreturn]] void fault(int error, const char* format, ...);
+
+// Device code's calls of these are sent here.
+int printf(const char* format, ...);
+long long clock();
+[[noreturn]] void refuse(const char* feature, const char* file, int line);
+
+}  // namespace cb_sim
+
+inline void __syncthreads() { cb_sim::wait_in(&cb_sim::Services::barrier, false); }
+
+inline int __syncthreads_count(int predicate) {
+  return cb_sim::wait_in(&cb_sim::Services::barrier, predicate != 0).yes;
+}
+
+inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
+
+inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+
+inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence_system() { __threadfence(); }
+
+// A cycle of the simulated clock is a nanosecond.
+inline long long clock64() { return cb_sim::clock(); }
+
+inline void __nanosleep(unsigned) { cb_sim::spin(); }
+
+[[noreturn]] inline void __trap() { cb_sim::fault(719, "called __trap()"); }
+[[noreturn]] inline void __brkpt() { cb_sim::fault(719, "called __brkpt()"); }
+
+#ifndef __clang__
+inline void __builtin_assume(bool) {}
+#endif

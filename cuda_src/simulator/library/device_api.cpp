@@ -1,0 +1,158 @@
+// The runtime API for devices and their properties.
+#include <iterator>
+
+#include "state.h"
+
+using namespace cb_sim;
+
+namespace {
+
+unsigned device_flags = cudaDeviceMapHost;
+cudaFuncCache cache_preference = cudaFuncCachePreferNone;
+
+// Programs can set these and read them back. The simulator holds no kernel to them.
+size_t limits[] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};
+
+int attribute(cudaDeviceAttr name, int device) {
+  int value = 0;
+  CB_RUNTIME(cuDeviceGetAttribute)(&value, name, device);
+  return value;
+}
+
+template <class Value>
+cudaError_t answer(Value* place, Value value) {
+  if (!place) return note(cudaErrorInvalidValue);
+  *place = value;
+  return cudaSuccess;
+}
+
+}  // namespace
+
+cudaError_t cudaGetDeviceCount(int* count) { return note(CB_RUNTIME(cuDeviceGetCount)(count)); }
+
+cudaError_t cudaGetDevice(int* device) { return note(CB_RUNTIME(cuCtxGetDevice)(device)); }
+
+cudaError_t cudaSetDevice(int device) {
+  Context* context;
+  const int status = CB_RUNTIME(cuDevicePrimaryCtxRetain)(&context, device);
+  return note(status ? status : CB_RUNTIME(cuCtxSetCurrent)(context));
+}
+
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr name, int device) {
+  return note(CB_RUNTIME(cuDeviceGetAttribute)(value, name, device));
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  cudaDeviceProp p{};
+  if (const int error = CB_RUNTIME(cuDeviceGetName)(p.name, sizeof(p.name), device))
+    return note(error);
+  CB_RUNTIME(cuDeviceTotalMem_v2)(&p.totalGlobalMem, device);
+  for (int axis = 0; axis < 3; ++axis) {
+    p.maxThreadsDim[axis] = attribute(cudaDeviceAttr(cudaDevAttrMaxBlockDimX + axis), device);
+    p.maxGridSize[axis] = attribute(cudaDeviceAttr(cudaDevAttrMaxGridDimX + axis), device);
+  }
+#define CB_PROPERTY(field, name) p.field = attribute(cudaDevAttr##name, device)
+  CB_PROPERTY(totalConstMem, TotalConstantMemory);
+  CB_PROPERTY(memPitch, MaxPitch);
+  CB_PROPERTY(textureAlignment, TextureAlignment);
+  CB_PROPERTY(texturePitchAlignment, TexturePitchAlignment);
+  CB_PROPERTY(sharedMemPerBlock, MaxSharedMemoryPerBlock);
+  CB_PROPERTY(sharedMemPerBlockOptin, MaxSharedMemoryPerBlockOptin);
+  CB_PROPERTY(sharedMemPerMultiprocessor, MaxSharedMemoryPerMultiprocessor);
+  CB_PROPERTY(reservedSharedMemPerBlock, ReservedSharedMemoryPerBlock);
+  CB_PROPERTY(major, ComputeCapabilityMajor);
+  CB_PROPERTY(minor, ComputeCapabilityMinor);
+  CB_PROPERTY(multiProcessorCount, MultiProcessorCount);
+  CB_PROPERTY(warpSize, WarpSize);
+  CB_PROPERTY(regsPerBlock, MaxRegistersPerBlock);
+  CB_PROPERTY(regsPerMultiprocessor, MaxRegistersPerMultiprocessor);
+  CB_PROPERTY(maxThreadsPerBlock, MaxThreadsPerBlock);
+  CB_PROPERTY(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor);
+  CB_PROPERTY(maxBlocksPerMultiProcessor, MaxBlocksPerMultiprocessor);
+  CB_PROPERTY(memoryBusWidth, GlobalMemoryBusWidth);
+  CB_PROPERTY(l2CacheSize, L2CacheSize);
+  CB_PROPERTY(canMapHostMemory, CanMapHostMemory);
+  CB_PROPERTY(concurrentKernels, ConcurrentKernels);
+  CB_PROPERTY(asyncEngineCount, AsyncEngineCount);
+  CB_PROPERTY(unifiedAddressing, UnifiedAddressing);
+  CB_PROPERTY(managedMemory, ManagedMemory);
+  CB_PROPERTY(concurrentManagedAccess, ConcurrentManagedAccess);
+  CB_PROPERTY(hostRegisterSupported, HostRegisterSupported);
+  CB_PROPERTY(canUseHostPointerForRegisteredMem, CanUseHostPointerForRegisteredMem);
+  CB_PROPERTY(streamPrioritiesSupported, StreamPrioritiesSupported);
+  CB_PROPERTY(globalL1CacheSupported, GlobalL1CacheSupported);
+  CB_PROPERTY(localL1CacheSupported, LocalL1CacheSupported);
+  CB_PROPERTY(computePreemptionSupported, ComputePreemptionSupported);
+  CB_PROPERTY(cooperativeLaunch, CooperativeLaunch);
+  CB_PROPERTY(memoryPoolsSupported, MemoryPoolsSupported);
+  CB_PROPERTY(clockRate, ClockRate);
+  CB_PROPERTY(memoryClockRate, MemoryClockRate);
+  CB_PROPERTY(deviceOverlap, GpuOverlap);
+  CB_PROPERTY(singleToDoublePrecisionPerfRatio, SingleToDoublePrecisionPerfRatio);
+#undef CB_PROPERTY
+  return answer(properties, p);
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  if (!attribute(cudaDevAttrWarpSize, device) || !attribute(cudaDevAttrWarpSize, peer))
+    return note(cudaErrorInvalidDevice);
+  return answer(can, 0);
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) { return note(cudaErrorInvalidDevice); }
+
+cudaError_t cudaDeviceDisablePeerAccess(int) { return note(cudaErrorInvalidDevice); }
+
+cudaError_t cudaDeviceSynchronize() {
+  if (on_device())
+    fault(cudaErrorNotSupported,
+          "called cudaDeviceSynchronize(), which CUDA 12 took from device code");
+  return note_after_waiting(CB_RUNTIME(cuCtxSynchronize)());
+}
+
+// Memory stays as it is, since some of it may be Python's.
+cudaError_t cudaDeviceReset() {
+  CB_RUNTIME(cuCtxSynchronize)();
+  forget_fault();
+  cudaGetLastError();
+  return cudaSuccess;
+}
+
+cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
+
+cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return answer(&device_flags, flags | cudaDeviceMapHost);
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, device_flags); }
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return answer(size_t(limit) < std::size(limits) ? &limits[limit] : nullptr, value);
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return size_t(limit) < std::size(limits) ? answer(value, limits[limit])
+                                           : note(cudaErrorInvalidValue);
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
+  return answer(&cache_preference, preference);
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  return answer(preference, cache_preference);
+}
+
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return cudaSuccess; }
+
+cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
+
+cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
+
+cudaError_t cudaProfilerStart() { return cudaSuccess; }
+
+cudaError_t cudaProfilerStop() { return cudaSuccess; }

@@ -1,0 +1,88 @@
+// The last error of each thread, and the faults that outlast it.
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <atomic>
+
+#include "state.h"
+
+namespace cb_sim {
+namespace {
+
+thread_local cudaError_t last_error;
+thread_local Visit* active_visit;
+
+// On a GPU a fault ends the context, so a program sees it in every later call.
+std::atomic<int> program_fault;
+
+int lasting_fault() { return active_visit ? active_visit->fault : program_fault.load(); }
+
+}  // namespace
+
+Visit::Visit() : outer_(active_visit) {
+  active_visit = this;
+  last_error = cudaSuccess;
+}
+
+Visit::~Visit() { active_visit = outer_; }
+
+cudaError_t note(int status) {
+  if (status != cudaSuccess && status != cudaErrorNotReady) last_error = cudaError_t(status);
+  return cudaError_t(status);
+}
+
+cudaError_t note_after_waiting(int status) {
+  check_nothing_is_held();
+  return note(lasting_fault() ? lasting_fault() : status);
+}
+
+void note_fault(int error, const char* report) {
+  if (!active_visit) {
+    fprintf(stderr, "KernelFault: %s.\n", report);
+    program_fault = error;
+  } else if (!active_visit->fault) {
+    active_visit->fault = error;
+    snprintf(active_visit->report, sizeof(active_visit->report), "%s", report);
+  }
+}
+
+void forget_fault() { program_fault = cudaSuccess; }
+
+void fault(int error, const char* format, ...) {
+  char text[1024];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(text, sizeof(text), format, values);
+  va_end(values);
+  running_block->services->fault(running_block, error, text);
+  __builtin_unreachable();
+}
+
+void refuse(const char* feature, const char* file, int line) {
+  fault(cudaErrorNotSupported, "reached %s at %s:%d, which the simulator cannot run", feature, file,
+        line);
+}
+
+}  // namespace cb_sim
+
+cudaError_t cudaPeekAtLastError() {
+  return cb_sim::on_device() ? cb_sim::last_error : cb_sim::note_after_waiting(cb_sim::last_error);
+}
+
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = cudaPeekAtLastError();
+  cb_sim::last_error = cudaSuccess;
+  return error;
+}
+
+const char* cudaGetErrorName(cudaError_t error) {
+  const char* name;
+  CB_RUNTIME(cuGetErrorName)(error, &name);
+  return name;
+}
+
+const char* cudaGetErrorString(cudaError_t error) {
+  const char* text;
+  CB_RUNTIME(cuGetErrorString)(error, &text);
+  return text;
+}

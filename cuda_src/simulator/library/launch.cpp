@@ -1,0 +1,209 @@
+// Launches: their limits, launches from kernels, and the runtime API that names a kernel.
+#include <stdio.h>
+#include <string.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "../runtime/work.h"
+#include "state.h"
+
+namespace cb_sim {
+namespace {
+
+constexpr int deepest_nesting = 24;
+
+thread_local Recorded held;
+
+Recorded take_held() { return std::exchange(held, {}); }
+
+struct Launch {
+  Recorded recorded;
+  std::shared_ptr<void> closure;
+  Configuration configuration;
+  int depth;
+  std::vector<Launch>* children;
+};
+
+// The launch that a worker is running. A launch from a kernel waits until that grid has ended.
+thread_local const Launch* running_launch;
+std::mutex children_lock;
+
+Bits volume(dim3 size) { return Bits{size.x} * size.y * size.z; }
+
+int allowed_shared_bytes(const Kernel& kernel) {
+  const int usual = usual_shared_bytes - int(kernel.static_shared_bytes);
+  return kernel.allowed_shared_bytes < 0 ? usual : kernel.allowed_shared_bytes;
+}
+
+int blocks_that_fit(const Kernel& kernel, Bits threads, size_t shared_bytes) {
+  if (threads > kernel.most_threads ||
+      shared_bytes > size_t(std::max(0, allowed_shared_bytes(kernel))))
+    return 0;
+  const size_t shared_per_block = kernel.static_shared_bytes + shared_bytes + 1024;
+  return std::min({blocks_per_multiprocessor,
+                   int(threads_per_multiprocessor / ((threads + 31) / 32 * 32)),
+                   int(shared_bytes_per_multiprocessor / shared_per_block)});
+}
+
+cudaError_t check(const Kernel& kernel, const Configuration& wanted) {
+  const dim3 grid = wanted.grid, block = wanted.block;
+  if (volume(grid) == 0 || volume(block) == 0 || grid.x > INT_MAX || grid.y > 65535 ||
+      grid.z > 65535 || block.x > 1024 || block.y > 1024 || block.z > 64 || volume(block) > 1024)
+    return cudaErrorInvalidConfiguration;
+  if (allowed_shared_bytes(kernel) < 0) return cudaErrorInvalidValue;
+  const int resident =
+      multiprocessors * blocks_that_fit(kernel, volume(block), wanted.shared_bytes);
+  if (resident == 0) return cudaErrorInvalidValue;
+  if (wanted.is_cooperative && volume(grid) > Bits(resident))
+    return cudaErrorCooperativeLaunchTooLarge;
+  return cudaSuccess;
+}
+
+// Runs a grid, and then each grid that it launched. False after a fault.
+bool run(Launch launch) {
+  std::vector<Launch> children;
+  launch.children = &children;
+  const Kernel& kernel = *launch.recorded.kernel;
+  const auto [size, block, shared_bytes, stream, is_cooperative] = launch.configuration;
+  const auto run_threads = [](const void* closure, Block* block) {
+    running_launch = static_cast<const Launch*>(closure);
+    running_launch->recorded.run_threads(running_launch->recorded.closure, block);
+  };
+  const unsigned resident = multiprocessors * blocks_that_fit(kernel, volume(block), shared_bytes);
+  const Grid grid{kernel.name, {size.x, size.y, size.z}, {block.x, block.y, block.z},
+                  resident,    is_cooperative,           run_threads,
+                  &launch};
+  if (const int error = CB_RUNTIME(simRun)(&grid)) {
+    const char* report;
+    CB_RUNTIME(simGetFault)(&report);
+    note_fault(error, report);
+    return false;
+  }
+  std::stable_partition(children.begin(), children.end(), [](const Launch& child) {
+    return child.configuration.stream != cudaStreamTailLaunch;
+  });
+  return std::all_of(children.begin(), children.end(), run);
+}
+
+cudaError_t launch_untyped(const void* function, void** arguments, const Configuration& wanted) {
+  const Kernel* const kernel = kernel_at(function);
+  if (!kernel) return note(cudaErrorInvalidDeviceFunction);
+  kernel->call(function, arguments);
+  return launch_held(wanted);
+}
+
+}  // namespace
+
+void hold(Recorded recorded) {
+  check_nothing_is_held();
+  held = recorded;
+}
+
+// nvcc refuses to compile such a call.
+void check_nothing_is_held() {
+  if (!held.kernel) return;
+  const Recorded forgotten = take_held();
+  forgotten.destroy(forgotten.closure);
+  char report[600];
+  snprintf(report, sizeof(report), "%.500s was called without <<<grid, block>>>",
+           forgotten.kernel->name);
+  if (on_device()) fault(cudaErrorMissingConfiguration, "found that %s", report);
+  note_fault(cudaErrorMissingConfiguration, report);
+}
+
+cudaError_t launch_held(const Configuration& configuration) {
+  const Recorded recorded = take_held();
+  Launch launch{recorded, {recorded.closure, recorded.destroy}, configuration, 0, nullptr};
+  if (const cudaError_t error = check(*recorded.kernel, configuration)) return note(error);
+  if (on_device()) {
+    launch.depth = running_launch->depth + 1;
+    if (launch.depth >= deepest_nesting) return note(cudaErrorLaunchMaxDepthExceeded);
+    const std::lock_guard lock(children_lock);
+    running_launch->children->push_back(launch);
+    return cudaSuccess;
+  }
+  // As on a GPU, a launch succeeds though its kernel faults. What follows reports the fault.
+  const auto work = [launch] {
+    if (note_after_waiting(cudaSuccess) == cudaSuccess) run(launch);
+    return cudaSuccess;
+  };
+  return note(CB_RUNTIME(simEnqueue)(work_of(work), configuration.stream));
+}
+
+// In `c ? a<<<1, 1>>>() : b<<<1, 1>>>()`, the second launch is reached after the first as well.
+void launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  if (held.kernel) launch_held({grid, block, shared_bytes, stream, false});
+}
+
+// A kernel's function only copies its arguments, so it is safe to call with any bytes for them.
+// This one argument is larger than any kernel's parameters, and what is copied is thrown away.
+Kernel* kernel_at(const void* function) {
+  if (!function) return nullptr;
+  struct Addresses {
+    const void* each[4096];
+  } zeros{}, arguments;
+  std::fill(std::begin(arguments.each), std::end(arguments.each), &zeros);
+  using Any = const void*;
+  Any any = &zeros;
+  reinterpret_cast<void (*)(Any, Any, Any, Any, Any, Any, Any, Any, Addresses)>(
+      const_cast<void*>(function))(any, any, any, any, any, any, any, any, arguments);
+  const Recorded recorded = take_held();
+  if (recorded.kernel) recorded.destroy(recorded.closure);
+  return recorded.kernel;
+}
+
+}  // namespace cb_sim
+
+using namespace cb_sim;
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  return launch_untyped(kernel, arguments, {grid, block, shared_bytes, stream, false});
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
+  return launch_untyped(kernel, arguments, {grid, block, shared_bytes, stream, true});
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
+  const Kernel* const kernel = kernel_at(function);
+  if (!kernel) return note(cudaErrorInvalidDeviceFunction);
+  *attributes = {};
+  attributes->sharedSizeBytes = kernel->static_shared_bytes;
+  attributes->maxThreadsPerBlock = kernel->most_threads;
+  attributes->numRegs = 32;  // The most at which registers limit no launch.
+  attributes->ptxVersion = attributes->binaryVersion = 80;
+  attributes->maxDynamicSharedSizeBytes = allowed_shared_bytes(*kernel);
+  attributes->preferredShmemCarveout = cudaSharedmemCarveoutDefault;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+  Kernel* const kernel = kernel_at(function);
+  if (!kernel) return note(cudaErrorInvalidDeviceFunction);
+  if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout && -1 <= value && value <= 100)
+    return cudaSuccess;
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || value < 0 ||
+      value > most_shared_bytes - int(kernel->static_shared_bytes))
+    return note(cudaErrorInvalidValue);
+  kernel->allowed_shared_bytes = value;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache) {
+  return note(kernel_at(function) ? cudaSuccess : cudaErrorInvalidDeviceFunction);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function,
+                                                          int block_size, size_t shared_bytes) {
+  const Kernel* const kernel = kernel_at(function);
+  if (!kernel) return note(cudaErrorInvalidDeviceFunction);
+  if (block_size <= 0) return note(cudaErrorInvalidValue);
+  *blocks = blocks_that_fit(*kernel, block_size, shared_bytes);
+  return cudaSuccess;
+}

@@ -1,0 +1,151 @@
+// The runtime API for allocating memory, and for asking about it.
+#include <memory>
+
+#include "../runtime/work.h"
+#include "state.h"
+
+using namespace cb_sim;
+
+namespace {
+
+constexpr size_t pitch_alignment = 512;
+
+bool is_kind(const void* pointer, Memory memory) {
+  Allocation found;
+  return CB_RUNTIME(simFind)(pointer, &found) == cudaSuccess && found.memory == memory;
+}
+
+cudaError_t allocate(void** pointer, size_t size, Memory memory) {
+  return note_after_waiting(CB_RUNTIME(simAllocate)(pointer, size, memory));
+}
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  CB_RUNTIME(cuStreamIsCapturing)(stream, &status);
+  return status != cudaStreamCaptureStatusNone;
+}
+
+cudaError_t needs_managed(const void* pointer) {
+  return note(is_kind(pointer, Memory::managed) ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+}  // namespace
+
+bool cb_sim::declare_symbol(const volatile void* variable, size_t size, bool is_managed) {
+  CB_RUNTIME(simAdopt)
+  (const_cast<void*>(variable), size, is_managed ? Memory::managed : Memory::symbol);
+  return true;
+}
+
+cudaError_t cudaMalloc(void** pointer, size_t size) {
+  return allocate(pointer, size, Memory::device);
+}
+
+cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t) {
+  return cudaMalloc(pointer, size);
+}
+
+cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
+  if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost)
+    return note(cudaErrorInvalidValue);
+  return allocate(pointer, size, Memory::managed);
+}
+
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
+  if (!pitch) return note(cudaErrorInvalidValue);
+  *pitch = (width + pitch_alignment - 1) / pitch_alignment * pitch_alignment;
+  size_t size;
+  if (__builtin_mul_overflow(*pitch, height, &size)) return note(cudaErrorMemoryAllocation);
+  return cudaMalloc(pointer, size);
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
+  *pointer = {nullptr, 0, extent.width, extent.height};
+  return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width,
+                         extent.height * extent.depth);
+}
+
+cudaError_t cudaMallocHost(void** pointer, size_t size) {
+  return allocate(pointer, size, Memory::pinned);
+}
+
+cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned) {
+  return cudaMallocHost(pointer, size);
+}
+
+cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
+  return note(CB_RUNTIME(cuMemHostRegister_v2)(pointer, size, flags));
+}
+
+cudaError_t cudaHostUnregister(void* pointer) {
+  return note(CB_RUNTIME(cuMemHostUnregister)(pointer));
+}
+
+cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
+  if (flags || !(is_kind(on_host, Memory::pinned) || is_kind(on_host, Memory::registered)))
+    return note(cudaErrorInvalidValue);
+  *on_device = on_host;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void* pointer) {
+  CB_RUNTIME(cuStreamSynchronize)(nullptr);
+  const Memory memory = is_kind(pointer, Memory::managed) ? Memory::managed : Memory::device;
+  return note_after_waiting(pointer ? CB_RUNTIME(simRelease)(pointer, memory) : cudaSuccess);
+}
+
+// A graph uses its memory on every launch, so what it frees is kept for as long as it lives.
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  if (!is_capturing(stream)) return cudaFree(pointer);
+  const std::shared_ptr<void> kept(pointer, [](void* start) {
+    CB_RUNTIME(simRelease)(start, Memory::device);
+  });
+  return note(CB_RUNTIME(simEnqueue)(work_of([kept] { return cudaSuccess; }), stream));
+}
+
+cudaError_t cudaFreeHost(void* pointer) {
+  return note_after_waiting(pointer ? CB_RUNTIME(simRelease)(pointer, Memory::pinned)
+                                    : cudaSuccess);
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  return note(CB_RUNTIME(cuMemGetInfo_v2)(free, total));
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  void* const address = const_cast<void*>(pointer);
+  Allocation found;
+  if (CB_RUNTIME(simFind)(pointer, &found) != cudaSuccess) {
+    *attributes = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
+  } else if (found.memory == Memory::device || found.memory == Memory::symbol) {
+    *attributes = {cudaMemoryTypeDevice, found.device, address, nullptr};
+  } else {
+    const auto type = found.memory == Memory::managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost;
+    *attributes = {type, found.device, address, address};
+  }
+  return cudaSuccess;
+}
+
+// Managed memory is in one place here, so hints about where to keep it change nothing.
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t, cudaMemLocation, unsigned,
+                                 cudaStream_t) {
+  return needs_managed(pointer);
+}
+
+cudaError_t cudaMemAdvise(const void* pointer, size_t, cudaMemoryAdvise, cudaMemLocation) {
+  return needs_managed(pointer);
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void* pointer, size_t, unsigned) {
+  return needs_managed(pointer);
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int) {
+  static char only_pool;
+  *pool = reinterpret_cast<cudaMemPool_t>(&only_pool);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void* value) {
+  return note(pool && value ? cudaSuccess : cudaErrorInvalidValue);
+}

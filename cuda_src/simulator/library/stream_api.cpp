@@ -1,0 +1,121 @@
+// The runtime API for streams, events and graphs, which is the driver's under other names.
+#include "../runtime/work.h"
+#include "state.h"
+
+using namespace cb_sim;
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return cudaStreamCreateWithPriority(stream, flags, 0);
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return note(CB_RUNTIME(cuStreamCreateWithPriority)(stream, flags, priority));
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  if (least) *least = 0;
+  if (greatest) *greatest = -5;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return note(CB_RUNTIME(cuStreamGetFlags)(stream, flags));
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return note(CB_RUNTIME(cuStreamGetPriority)(stream, priority));
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return note(CB_RUNTIME(cuStreamDestroy_v2)(stream));
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return note_after_waiting(CB_RUNTIME(cuStreamQuery)(stream));
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return note_after_waiting(CB_RUNTIME(cuStreamSynchronize)(stream));
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  return note(CB_RUNTIME(cuStreamWaitEvent)(stream, event, flags));
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  const auto call = [=] {
+    function(data);
+    return cudaSuccess;
+  };
+  return note(CB_RUNTIME(simEnqueue)(work_of(call), stream));
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                                  unsigned flags) {
+  if (flags) return note(cudaErrorInvalidValue);
+  const auto call = [=] {
+    callback(stream, note_after_waiting(cudaSuccess), data);
+    return cudaSuccess;
+  };
+  return note(CB_RUNTIME(simEnqueue)(work_of(call), stream));
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return note(CB_RUNTIME(cuEventCreate)(event, flags));
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return note(CB_RUNTIME(cuEventDestroy_v2)(event));
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return note(CB_RUNTIME(cuEventRecord)(event, stream));
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return note_after_waiting(CB_RUNTIME(cuEventQuery)(event));
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return note_after_waiting(CB_RUNTIME(cuEventSynchronize)(event));
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return note(CB_RUNTIME(cuEventElapsedTime)(milliseconds, start, end));
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  return note(CB_RUNTIME(cuStreamBeginCapture_v2)(stream, mode));
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  return note(CB_RUNTIME(cuStreamEndCapture)(stream, graph));
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return note(CB_RUNTIME(cuStreamIsCapturing)(stream, status));
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph,
+                                 unsigned long long flags) {
+  return cudaGraphInstantiateWithFlags(runnable, graph, flags);
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* runnable, cudaGraph_t graph,
+                                          unsigned long long flags) {
+  return note(CB_RUNTIME(cuGraphInstantiateWithFlags)(runnable, graph, flags));
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
+  return note(CB_RUNTIME(cuGraphLaunch)(runnable, stream));
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable) {
+  return note(CB_RUNTIME(cuGraphExecDestroy)(runnable));
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return note(CB_RUNTIME(cuGraphDestroy)(graph)); }

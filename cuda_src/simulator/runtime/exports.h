@@ -1,0 +1,86 @@
+// The functions that the runtime offers, by name, to Python and to libraries.
+//
+// Those that start with "cu" are CUDA's driver functions, and the rest are the simulator's own.
+// Each returns a CUDA error code. A name's signature never changes: a new one gets a new name.
+#pragma once
+
+#include "../include/driver_types.h"
+#include "../include/sim/interface.h"
+
+namespace cb_sim {
+
+struct Context;
+using Address = unsigned long long;
+
+#define CB_RUNTIME_FUNCTIONS(X)                                                                 \
+  X(cuInit, unsigned flags)                                                                     \
+  X(cuDriverGetVersion, int* version)                                                           \
+  X(cuGetErrorName, int error, const char** name)                                               \
+  X(cuGetErrorString, int error, const char** text)                                             \
+  X(cuDeviceGetCount, int* count)                                                               \
+  X(cuDeviceGetName, char* name, int room, int device)                                          \
+  X(cuDeviceGetAttribute, int* value, int attribute, int device)                                \
+  X(cuDeviceTotalMem_v2, size_t* bytes, int device)                                             \
+  X(cuDevicePrimaryCtxRetain, Context** context, int device)                                    \
+  X(cuDevicePrimaryCtxRelease_v2, int device)                                                   \
+  X(cuDevicePrimaryCtxGetState, int device, unsigned* flags, int* is_active)                    \
+  X(cuCtxGetCurrent, Context** context)                                                         \
+  X(cuCtxSetCurrent, Context* context)                                                          \
+  X(cuCtxPushCurrent_v2, Context* context)                                                      \
+  X(cuCtxPopCurrent_v2, Context** context)                                                      \
+  X(cuCtxGetId, Context* context, Bits* id)                                                     \
+  X(cuCtxGetDevice, int* device)                                                                \
+  X(cuCtxSynchronize, void)                                                                     \
+  X(cuMemGetInfo_v2, size_t* free, size_t* total)                                               \
+  X(cuMemAlloc_v2, Address* address, size_t size)                                               \
+  X(cuMemFree_v2, Address address)                                                              \
+  X(cuMemHostRegister_v2, void* start, size_t size, unsigned flags)                             \
+  X(cuMemHostUnregister, void* start)                                                           \
+  X(cuMemcpyHtoDAsync_v2, Address to, const void* from, size_t size, cudaStream_t stream)       \
+  X(cuMemcpyDtoHAsync_v2, void* to, Address from, size_t size, cudaStream_t stream)             \
+  X(cuMemcpyDtoDAsync_v2, Address to, Address from, size_t size, cudaStream_t stream)           \
+  X(cuMemsetD8Async, Address to, unsigned char value, size_t count, cudaStream_t stream)        \
+  X(cuMemsetD32Async, Address to, unsigned value, size_t count, cudaStream_t stream)            \
+  X(cuPointerGetAttributes, unsigned count, const int* names, void** values, Address address)   \
+  X(cuStreamCreate, cudaStream_t* stream, unsigned flags)                                       \
+  X(cuStreamCreateWithPriority, cudaStream_t* stream, unsigned flags, int priority)             \
+  X(cuStreamDestroy_v2, cudaStream_t stream)                                                    \
+  X(cuStreamGetCtx, cudaStream_t stream, Context** context)                                     \
+  X(cuStreamGetFlags, cudaStream_t stream, unsigned* flags)                                     \
+  X(cuStreamGetPriority, cudaStream_t stream, int* priority)                                    \
+  X(cuStreamQuery, cudaStream_t stream)                                                         \
+  X(cuStreamSynchronize, cudaStream_t stream)                                                   \
+  X(cuStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags)                  \
+  X(cuStreamBeginCapture_v2, cudaStream_t stream, int mode)                                     \
+  X(cuStreamEndCapture, cudaStream_t stream, cudaGraph_t* graph)                                \
+  X(cuStreamIsCapturing, cudaStream_t stream, cudaStreamCaptureStatus* status)                  \
+  X(cuGraphInstantiateWithFlags, cudaGraphExec_t* runnable, cudaGraph_t graph, Bits flags)      \
+  X(cuGraphLaunch, cudaGraphExec_t runnable, cudaStream_t stream)                               \
+  X(cuGraphExecDestroy, cudaGraphExec_t runnable)                                               \
+  X(cuGraphDestroy, cudaGraph_t graph)                                                          \
+  X(cuEventCreate, cudaEvent_t* event, unsigned flags)                                          \
+  X(cuEventDestroy_v2, cudaEvent_t event)                                                       \
+  X(cuEventRecord, cudaEvent_t event, cudaStream_t stream)                                      \
+  X(cuEventQuery, cudaEvent_t event)                                                            \
+  X(cuEventSynchronize, cudaEvent_t event)                                                      \
+  X(cuEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end)                \
+  X(simAllocate, void** start, size_t size, Memory memory)                                      \
+  X(simAdopt, void* start, size_t size, Memory memory)                                          \
+  X(simRelease, void* start, Memory memory)                                                     \
+  X(simFind, const void* address, Allocation* allocation)                                       \
+  X(simCopy, void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) \
+  X(simEnqueue, Work work, cudaStream_t stream)                                                 \
+  X(simRun, const Grid* grid)                                                                   \
+  X(simGetFault, const char** report)
+
+namespace runtime {
+#define CB_DECLARE(name, ...) int name(__VA_ARGS__);
+CB_RUNTIME_FUNCTIONS(CB_DECLARE)
+#undef CB_DECLARE
+}  // namespace runtime
+
+// Finds a function in the process's one runtime, which is that of the first library loaded.
+// Null if that runtime is too old to have it.
+void* find_in_process(const char* name);
+
+}  // namespace cb_sim

@@ -1,0 +1,43 @@
+// One grid on its way through the workers.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "../include/sim/interface.h"
+#include "platform.h"
+
+namespace cb_sim {
+
+struct Job {
+  Job(const Grid& grid, unsigned cores);
+
+  const Grid& grid;
+  const Bits block_count;
+  const unsigned threads_per_block;
+  const Bits blocks_per_claim;
+
+  std::atomic<Bits> next_block{0};
+  std::atomic<bool> is_spinning{false};  // Some block has only waited, for a good while.
+  unsigned grid_barrier[2] = {};
+
+  // The first fault stops the grid. Whoever sets `error` then writes `report`.
+  std::atomic<int> error{0};
+  char report[2048] = {};
+  platform::CodeRange kernel_code{};
+
+  std::mutex output_lock;
+  std::map<Bits, std::string> output;  // By block, so that it is the same on every run.
+
+  bool claim_fault(int code) {
+    int none = 0;
+    return error.compare_exchange_strong(none, code);
+  }
+};
+
+// Prints what kernels have written. As on a GPU, that happens when the host waits for them.
+void flush_device_output();
+
+}  // namespace cb_sim

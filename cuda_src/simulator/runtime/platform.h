@@ -1,0 +1,52 @@
+// All that the simulator needs of the operating system and the processor.
+#pragma once
+
+#include <stddef.h>
+
+#include <thread>
+
+namespace cb_sim::platform {
+
+// Address space, which takes no memory until it is committed and touched.
+char* reserve(size_t size);
+bool commit(char* start, size_t size);
+void decommit(char* start, size_t size);
+size_t physical_memory();
+unsigned usable_cores();
+
+// The symbol of this name in the first loaded library that has one.
+void* first_export(const char* name);
+
+// Calls `reset` in the child of a fork, which has none of the parent's other threads.
+void after_fork(void (*reset)());
+
+// A place where execution can stop and later go on, with a stack of its own.
+struct Fiber;
+Fiber* new_fiber();  // Null when the system has no more room.
+Fiber* this_thread_as_fiber();
+void start_at(Fiber* fiber, void (*function)());
+void switch_to(Fiber* from, Fiber* to);
+bool overflows(const Fiber* fiber, const void* address);
+
+enum class Trap { bad_address, division, bad_instruction, stop_request };
+
+// Runs on the thread that trapped. It returns only if the trap is not the simulator's.
+using TrapHandler = void (*)(Trap trap, const void* address, const void* instruction);
+void handle_traps(TrapHandler handler);
+void prepare_thread_for_traps();
+void request_stop(std::thread::native_handle_type thread);
+
+struct CodeRange {
+  const char *start, *end;
+};
+CodeRange library_containing(const void* code);
+
+// Notes Ctrl-C while it lives, and still passes it on to the program's own handler.
+class InterruptWatch {
+ public:
+  InterruptWatch();
+  ~InterruptWatch();
+  bool was_interrupted() const;
+};
+
+}  // namespace cb_sim::platform

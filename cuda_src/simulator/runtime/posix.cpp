@@ -1,0 +1,183 @@
+// Memory, loaded libraries and signals, on Linux and its kin.
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "platform.h"
+
+namespace cb_sim::platform {
+namespace {
+
+constexpr int private_pages = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+
+// SIGURG is ignored by default, so a late one does no harm.
+constexpr int stop_signal = SIGURG;
+constexpr int trap_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, stop_signal};
+
+TrapHandler trap_handler;
+struct sigaction displaced[NSIG];
+volatile sig_atomic_t interrupted;
+
+const void* instruction_in([[maybe_unused]] void* context) {
+#if defined(__x86_64__)
+  return reinterpret_cast<void*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+#elif defined(__aarch64__)
+  return reinterpret_cast<void*>(static_cast<ucontext_t*>(context)->uc_mcontext.pc);
+#else
+  return nullptr;
+#endif
+}
+
+bool is_function(const struct sigaction& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+void call(const struct sigaction& action, int signal, siginfo_t* info, void* context) {
+  if (action.sa_flags & SA_SIGINFO) {
+    action.sa_sigaction(signal, info, context);
+  } else {
+    action.sa_handler(signal);
+  }
+}
+
+void on_trap(int signal, siginfo_t* info, void* context) {
+  const Trap trap = signal == stop_signal                   ? Trap::stop_request
+                    : signal == SIGFPE                      ? Trap::division
+                    : signal == SIGSEGV || signal == SIGBUS ? Trap::bad_address
+                                                            : Trap::bad_instruction;
+  trap_handler(trap, info->si_addr, instruction_in(context));
+
+  // Python's faulthandler passes a signal back to the handler that it displaced, which is this.
+  static __thread bool is_passing_on;
+  if (is_function(displaced[signal]) && !is_passing_on) {
+    is_passing_on = true;
+    call(displaced[signal], signal, info, context);
+    is_passing_on = false;
+  } else if (signal != stop_signal) {
+    ::signal(signal, SIG_DFL);
+    raise(signal);
+  }
+}
+
+void on_interrupt(int signal, siginfo_t* info, void* context) {
+  interrupted = true;
+  call(displaced[signal], signal, info, context);
+}
+
+void install(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
+  struct sigaction ours = {}, previous;
+  ours.sa_sigaction = handler;
+  ours.sa_flags = SA_SIGINFO | SA_ONSTACK | flags;
+  sigaction(signal, &ours, &previous);
+  if (previous.sa_sigaction != handler) displaced[signal] = previous;
+}
+
+}  // namespace
+
+char* reserve(size_t size) {
+  void* start = mmap(nullptr, size, PROT_NONE, private_pages, -1, 0);
+  return start == MAP_FAILED ? nullptr : static_cast<char*>(start);
+}
+
+bool commit(char* start, size_t size) { return mprotect(start, size, PROT_READ | PROT_WRITE) == 0; }
+
+void decommit(char* start, size_t size) {
+  mmap(start, size, PROT_NONE, private_pages | MAP_FIXED, -1, 0);
+}
+
+size_t physical_memory() { return size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1u, std::thread::hardware_concurrency());
+}
+
+void* first_export(const char* name) {
+  std::vector<std::string> paths;
+  const auto note_path = [](dl_phdr_info* library, size_t, void* paths) {
+    static_cast<std::vector<std::string>*>(paths)->push_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(note_path, &paths);
+  for (const std::string& path : paths) {
+    // The handle of the one that is found stays open, so that it is never unloaded.
+    void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (!library) continue;
+    if (void* symbol = dlsym(library, name)) return symbol;
+    dlclose(library);
+  }
+  return nullptr;
+}
+
+CodeRange library_containing(const void* code) {
+  CodeRange range{static_cast<const char*>(code), nullptr};
+  const auto search = [](dl_phdr_info* library, size_t, void* data) {
+    CodeRange& range = *static_cast<CodeRange*>(data);
+    for (int i = 0; i < library->dlpi_phnum; ++i) {
+      const auto& segment = library->dlpi_phdr[i];
+      const char* start = reinterpret_cast<const char*>(library->dlpi_addr + segment.p_vaddr);
+      if (segment.p_type == PT_LOAD && start <= range.start &&
+          range.start < start + segment.p_memsz) {
+        range = {start, start + segment.p_memsz};
+        return 1;
+      }
+    }
+    return 0;
+  };
+  dl_iterate_phdr(search, &range);
+  return range;
+}
+
+void after_fork(void (*reset)()) { pthread_atfork(nullptr, nullptr, reset); }
+
+void handle_traps(TrapHandler handler) {
+  // Another library may have put its own handlers in since the last launch.
+  struct sigaction current;
+  sigaction(SIGSEGV, nullptr, &current);
+  if (current.sa_sigaction == on_trap) return;
+  trap_handler = handler;
+  // A handler leaves by switching fibers, so its signal must not stay blocked.
+  for (const int signal : trap_signals) install(signal, on_trap, SA_NODEFER | SA_RESTART);
+}
+
+void prepare_thread_for_traps() {
+  // After a stack overflow, the handler needs a stack of its own.
+  stack_t stack = {};
+  stack.ss_size = 256 << 10;
+  stack.ss_sp = new char[stack.ss_size];
+  sigaltstack(&stack, nullptr);
+
+  sigset_t all_but_traps;
+  sigfillset(&all_but_traps);
+  for (const int signal : trap_signals) sigdelset(&all_but_traps, signal);
+  pthread_sigmask(SIG_SETMASK, &all_but_traps, nullptr);
+}
+
+void request_stop(std::thread::native_handle_type thread) { pthread_kill(thread, stop_signal); }
+
+InterruptWatch::InterruptWatch() {
+  interrupted = false;
+  sigaction(SIGINT, nullptr, &displaced[SIGINT]);
+  if (is_function(displaced[SIGINT])) install(SIGINT, on_interrupt, 0);
+}
+
+InterruptWatch::~InterruptWatch() {
+  if (!is_function(displaced[SIGINT])) return;
+  struct sigaction current;
+  sigaction(SIGINT, &displaced[SIGINT], &current);
+  if (current.sa_sigaction != on_interrupt) sigaction(SIGINT, &current, nullptr);
+}
+
+bool InterruptWatch::was_interrupted() const { return interrupted; }
+
+}  // namespace cb_sim::platform

@@ -1,0 +1,182 @@
+// Spreads a grid's blocks over OS threads, while the caller watches for faults and for Ctrl-C.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <memory>
+
+#include "exports.h"
+#include "scheduler.h"
+
+namespace cb_sim {
+namespace {
+
+constexpr auto watch_interval = std::chrono::milliseconds(5);
+
+// Bounds the fibers alive at once, whose stacks count against the process's memory maps.
+constexpr unsigned most_fibers = 16384;
+
+Bits volume(Extent extent) { return Bits{extent.x} * extent.y * extent.z; }
+
+// Waking a sleeping thread takes longer than a small kernel runs, so both sides look first.
+template <class Condition>
+bool comes_soon(Condition holds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(30);
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+class Workers {
+ public:
+  const unsigned cores = platform::usable_cores();
+
+  // One grid runs at a time.
+  void run(Job& job) {
+    const std::lock_guard turn(turn_);
+    const platform::InterruptWatch watch;
+    platform::handle_traps(Scheduler::on_trap);
+    const auto at_once =
+        unsigned(std::min<Bits>(job.block_count, most_fibers / job.threads_per_block));
+    enlisted_ = 0;
+    enlist(job, job.grid.is_cooperative ? at_once : std::min(at_once, cores));
+
+    const auto is_done = [&] { return busy_ == 0; };
+    comes_soon(is_done);
+    Bits last_seen = 0;
+    std::unique_lock lock(lock_);
+    while (!done_.wait_for(lock, watch_interval, is_done)) {
+      lock.unlock();
+      if (watch.was_interrupted() && job.claim_fault(cudaErrorLaunchTimeout))
+        snprintf(job.report, sizeof(job.report), "%.500s was interrupted", job.grid.kernel);
+      if (job.error) {
+        stop(job);
+      } else if (job.is_spinning.exchange(false) && job.next_block == last_seen &&
+                 last_seen < job.block_count) {
+        // Blocks may be waiting for one that a GPU would have started by now.
+        enlist(job, std::min({2 * enlisted_, at_once, job.grid.resident_blocks}));
+      }
+      last_seen = job.next_block;
+      lock.lock();
+    }
+  }
+
+ private:
+  struct Worker {
+    std::atomic<Job*> job{nullptr};
+    std::condition_variable wake;
+    std::thread thread;
+  };
+
+  void enlist(Job& job, unsigned count) {
+    for (; enlisted_ < count; ++enlisted_) {
+      if (enlisted_ == workers_.size() && !hire()) {
+        if (enlisted_ == 0 || job.grid.is_cooperative)
+          job.claim_fault(cudaErrorLaunchOutOfResources);
+        return;
+      }
+      const std::lock_guard lock(lock_);
+      ++busy_;
+      workers_[enlisted_].job = &job;
+      workers_[enlisted_].wake.notify_one();
+    }
+  }
+
+  bool hire() {
+    Worker& worker = workers_.emplace_back();
+    try {
+      worker.thread = std::thread([this, &worker] { serve(worker); });
+      return true;
+    } catch (const std::system_error&) {
+      workers_.pop_back();
+      return false;
+    }
+  }
+
+  void serve(Worker& worker) {
+    const auto scheduler = std::make_unique<Scheduler>();
+    const auto has_job = [&] { return worker.job != nullptr; };
+    while (true) {
+      if (!comes_soon(has_job)) {
+        std::unique_lock lock(lock_);
+        worker.wake.wait(lock, has_job);
+      }
+      scheduler->work_on(*worker.job);
+      const std::lock_guard lock(lock_);
+      worker.job = nullptr;
+      if (--busy_ == 0) done_.notify_one();
+    }
+  }
+
+  void stop(Job& job) {
+    job.kernel_code = platform::library_containing(reinterpret_cast<void*>(job.grid.run_threads));
+    for (unsigned i = 0; i < enlisted_; ++i)
+      if (workers_[i].job) platform::request_stop(workers_[i].thread.native_handle());
+  }
+
+  std::mutex turn_, lock_;
+  std::condition_variable done_;
+  std::deque<Worker> workers_;
+  std::atomic<unsigned> busy_{0};
+  unsigned enlisted_ = 0;
+};
+
+// The workers are never destroyed, so that a process can exit while they wait, or run.
+Workers& workers() {
+  static Workers* pool = [] {
+    platform::after_fork([] { pool = new Workers; });
+    atexit(flush_device_output);
+    return new Workers;
+  }();
+  return *pool;
+}
+
+std::mutex output_lock;
+std::string& unprinted = *new std::string;
+thread_local std::string last_report;
+
+}  // namespace
+
+// Claims of many blocks are cheaper. But blocks that could wait for each other are claimed singly.
+Job::Job(const Grid& grid, unsigned cores)
+    : grid(grid),
+      block_count(volume(grid.grid)),
+      threads_per_block(unsigned(volume(grid.block))),
+      blocks_per_claim(block_count <= grid.resident_blocks
+                           ? 1
+                           : std::clamp<Bits>(block_count / (64 * cores), 1, 64)) {}
+
+void flush_device_output() {
+  const std::lock_guard lock(output_lock);
+  if (unprinted.empty()) return;
+  fwrite(unprinted.data(), 1, unprinted.size(), stdout);
+  fflush(stdout);
+  unprinted.clear();
+}
+
+int runtime::simRun(const Grid* grid) {
+  flush_device_output();
+  Job job(*grid, workers().cores);
+  workers().run(job);
+  for (const auto& [block, text] : job.output) {
+    const std::lock_guard lock(output_lock);
+    unprinted += text;
+  }
+  if (!job.error) return cudaSuccess;
+  flush_device_output();
+  last_report =
+      job.report[0] ? job.report : grid->kernel + std::string(" found no room for its threads");
+  return job.error;
+}
+
+int runtime::simGetFault(const char** report) {
+  *report = last_report.c_str();
+  return cudaSuccess;
+}
+
+}  // namespace cb_sim
