@@ -75,10 +75,10 @@ def _is_unchanged(path: str, known_stamp: list[int] | None, known_digest: str | 
 
 def _entry_for(recipe: Recipe, toolchain: Toolchain) -> Path:
     # The compiler package writes wrappers and manifests, so its own code is an input too.
-    package = Path(__file__).parent
+    package, backend = Path(__file__).parent, toolchain.backend
     modules = sorted(
         (module.name, (stamp(module.path) or [])[:2])
-        for folder in (package, package.parent / "abi")
+        for folder in (package, package / backend, package.parent / "abi")
         for module in os.scandir(folder)
         if module.name.endswith(".py")
     )
@@ -87,6 +87,6 @@ def _entry_for(recipe: Recipe, toolchain: Toolchain) -> Path:
         for path in recipe.paths
         if path.suffix.lower() not in BINARY_SUFFIXES and (stamp(path) or [0])[0] < 1 << 24
     ]
-    key = ascii((FORMAT, modules, toolchain.backend, toolchain.identity(), recipe, named))
+    key = ascii((FORMAT, modules, backend, toolchain.identity(), recipe, named))
     label = re.sub(r"[^\w-]", "_", recipe.name, flags=re.ASCII)[:40]
     return private_folder("builds") / f"{label}-{digest(key.encode())}"

@@ -40,10 +40,9 @@ def errors_in(log: str) -> list[Diagnostic]:
     includers: list[Place] = []
     for line in log.split("\n"):
         if match := _DIAGNOSTIC.match(line):
-            current = Diagnostic(
-                match["text"].strip().removeprefix("#error "), [*_place(match), *leading]
-            )
-            leading = []
+            text = match["text"].strip().removeprefix("#error ")
+            current = Diagnostic(text, [*_place(match), *leading], includers)
+            leading, includers = [], []
             if match["severity"] == "error":
                 errors.append(current)
         elif match := _AFTER.match(line):
@@ -51,7 +50,9 @@ def errors_in(log: str) -> list[Diagnostic]:
         elif match := _BEFORE.match(line):
             leading += _place(match)
         elif match := _INCLUDER.match(line):
-            includers += _place(match)
+            # GCC lists the innermost file first, and clang, on lines of their own, last.
+            is_clangs = line.startswith("In file") and line.endswith(":")
+            includers = _place(match) + includers if is_clangs else includers + _place(match)
     return errors
 
 

@@ -6,13 +6,16 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from ..diagnostics import errors_in
 from ..syntax import Tokens
 from ..tokens import Token
+
+_REFUSAL = "the simulator cannot run"
 
 _LIBRARIES = {
     "thrust/": "Thrust",
     "cub/": "CUB",
-    r"cuda/|nv/|cuda_(awbarrier|pipeline)|cooperative_groups/memcpy_async": "libcu++",
+    r"cuda/|nv/|cuda_(awbarrier|pipeline)": "libcu++",
     "cublas|nvblas": "cuBLAS",
     "cufft": "cuFFT",
     "curand": "cuRAND",
@@ -29,7 +32,7 @@ _LIBRARIES = {
 }
 _NAMES = {
     r"tex(1D|2D|3D|Cubemap)\w*|surf(1D|2D|3D|Cubemap)\w*|cuda\w*(Texture|Surface|Channel|Array)\w*"
-    r"|cudaResource(Desc|Type\w+)|cudaReadMode\w+": "textures and surfaces",
+    r"|texture|surface|cudaResource(Desc|Type\w+)|cudaReadMode\w+": "textures and surfaces",
     r"wmma|nvcuda": "tensor cores",
     r"__cluster\w+|this_cluster|cluster_group|cudaLaunch\w+Cluster\w+": "thread-block clusters",
     r"cudaGraphics\w+|cudaGL\w+|cuda\w*External(Memory|Semaphore)\w*": "graphics interoperation",
@@ -67,7 +70,7 @@ _DROPPED_FIELDS = {
 
 def refusal(feature: str, what: str) -> str:
     return (
-        f"the simulator cannot run {feature} ({what}). Run this file on a GPU, or put that code "
+        f"{_REFUSAL} {feature} ({what}). Run this file on a GPU, or put that code "
         "under #ifndef CB_SIMULATOR."
     )
 
@@ -77,9 +80,18 @@ def refused_library(name: str) -> str | None:
     return _feature(_LIBRARIES, name, whole=False)
 
 
+def refused_header(log: str) -> str | None:
+    """A message at the line that includes a refused header, if that is the log's first error."""
+    first = next(iter(errors_in(log)), None)
+    if first is None or not first.text.startswith(_REFUSAL) or not first.includers:
+        return None
+    file, line = first.includers[0]
+    return f"{os.path.normpath(file)}:{line}: error: {first.text}"
+
+
 def refused_name(tokens: Tokens, log: str) -> str | None:
     """A message about the first refused name that the compiler has complained of."""
-    complaints = "\n".join(line for line in log.split("\n") if "error" in line)
+    complaints = "\n".join(error.text for error in errors_in(log))
     is_in_doubt = set(re.findall(r"\w+", complaints)).__contains__
     for _, token in _with_previous(tokens):
         feature = _feature(_NAMES, token.text, whole=True) if token.is_word else None

@@ -147,7 +147,7 @@ class CxxSteps:
             self.workshop.run([*command, "-c", name, "-o", output])
         except CommandFailed as failure:
             if message := refusals.refused_name(view.tokens, failure.log):
-                raise BuildError(message, failure.command, failure.log) from None
+                raise BuildError(message, failure.command) from None
             raise
         self.notices += refusals.dropped_names(view.tokens)
         return output
@@ -160,7 +160,12 @@ class CxxSteps:
         language = ["-x", "c" if source.endswith(".c") else "c++"]
         output = f"{source}.preprocessed"
         command = [*self._command_for(source), *self.search, *self.defines, *prelude, *flags]
-        self.workshop.run([*command, "-E", *language, source, "-o", output])
+        try:
+            self.workshop.run([*command, "-E", *language, source, "-o", output])
+        except CommandFailed as failure:
+            if message := refusals.refused_header(failure.log):
+                raise BuildError(message, failure.command) from None
+            raise
         text = os.fsdecode(self.workshop.read(output))
         self.read_files.update(self.workshop.folder / name for name in files_in(text))
         return text
