@@ -36,6 +36,7 @@ lint: $(LINT_READY)
 bench: build
 	$(PYTHON) benchmarks/launch.py
 	$(PYTHON) benchmarks/startup.py
+	$(PYTHON) benchmarks/simulator.py
 
 clean:
 	rm -rf .venv ctypes_bridge/lib dist .hypothesis .mypy_cache .pytest_cache .ruff_cache

@@ -21,6 +21,7 @@ CACHED_BUDGET_MS = 30
 TARGETS = [
     Target("import ctypes_bridge", "import numpy", 1.3),
     Target("cold build", "nvcc -shared", 1.5),
+    Target("build for the simulator", "nvcc -shared", 0.5),
     Target("cached compile", "budget", 1.0),
 ]
 
@@ -42,10 +43,12 @@ def main() -> None:
     started = "import ctypes_bridge as cb; cb.has_gpu()"
     forbid_processes = "sys.addaudithook(lambda e, _: e == 'subprocess.Popen' and sys.exit(e))"
     compile_ = f"cb.compile(sys.argv[1], backend='gpu', arch={None if cb.has_gpu() else card!r})"
+    # A new define misses the cache, which still holds the simulator's own code.
+    for_simulator = "cb.compile(sys.argv[1], backend='sim', defines={'NOW': time.time()})"
 
     with tempfile.TemporaryDirectory() as scratch:
         warm = os.path.join(scratch, "warm")
-        in_new_process(started, compile_, warm)
+        in_new_process(started, f"{compile_}; {for_simulator}", warm)
 
         def bare_nvcc() -> float:
             flags = ["-shared", "-Xcompiler", "-fPIC", f"-arch={card}", "-o", "bare.so"]
@@ -59,6 +62,7 @@ def main() -> None:
             "starting the driver": lambda: in_new_process(*started.split("; "), cache=warm),
             "nvcc -shared": bare_nvcc,
             "cold build": lambda: in_new_process(started, compile_, tempfile.mkdtemp(dir=scratch)),
+            "build for the simulator": lambda: in_new_process(started, for_simulator, warm),
             "cached compile": lambda: in_new_process(
                 f"{started}; {forbid_processes}", compile_, warm
             ),

@@ -1,0 +1,137 @@
+"""The simulator's time for each CUDA thread, beside Numba's simulator and a plain C loop."""
+
+from __future__ import annotations
+
+import importlib.util
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from report import Target, medians, print_table
+
+import ctypes_bridge as cb
+
+SOURCE = Path(__file__).with_name("simulator.cu")
+ROUNDS = 5
+RNG = np.random.default_rng(0)
+
+TARGETS = [
+    *(Target(name, f"{name}, Numba", 1 / 2000) for name in ("add", "block_sums", "matmul")),
+    Target("add", "add, C loop", 10),
+    Target("add, 10M threads", "add", 1.25),
+    Target("churn, 2 cores", "churn, 1 core", 1 / 1.6),
+]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A launch whose arguments are the inputs, the output and then the counts."""
+
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
+    inputs: list[Any]
+    expected: Any
+    counts: list[int]
+
+
+def add(blocks: int) -> Problem:
+    a, b = RNG.random((2, blocks * 256), np.float32)
+    return Problem((blocks,), (256,), [a, b], a + b, [a.size])
+
+
+def block_sums(blocks: int) -> Problem:
+    x = RNG.random(blocks * 256, np.float32)
+    return Problem((blocks,), (256,), [x], x.reshape(blocks, 256).sum(1), [])
+
+
+def matmul(blocks: int) -> Problem:
+    side = math.isqrt(blocks)
+    a, b = RNG.random((side * 16, 256), np.float32), RNG.random((256, side * 16), np.float32)
+    return Problem((side, side), (16, 16), [a, b], a @ b, [256])
+
+
+def churn(blocks: int) -> Problem:
+    state = np.arange(blocks * 256, dtype=np.uint32)
+    for _ in range(1000):
+        state = state * state + np.uint32(12345)
+    return Problem((blocks,), (256,), [], state, [1000])
+
+
+def per_thread(launch: Any, problem: Problem, place: Callable[[Any], Any]) -> Callable[[], float]:
+    """Nanoseconds for each thread of a launch that gives the right answer."""
+    inputs = [place(each) for each in problem.inputs]
+
+    def measure() -> float:
+        out = place(np.full_like(problem.expected, 99))
+        start = time.perf_counter()
+        launch(*inputs, out, *problem.counts)
+        seconds = time.perf_counter() - start
+        cb.testing.assert_close(out, problem.expected)
+        return seconds / math.prod(problem.grid + problem.block) * 1e9
+
+    return measure
+
+
+def ours(name: str, problem: Problem) -> Callable[[], float]:
+    kernel = cb.compile(SOURCE)[name]
+    return per_thread(kernel[problem.grid, problem.block], problem, cb.to_device)
+
+
+def in_new_process(*arguments: object) -> float:
+    return float(subprocess.check_output([sys.executable, __file__, *map(str, arguments)]))
+
+
+def churn_on(cores: int) -> float:
+    """The simulator counts the cores once, so each count needs its own process."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+    measure = ours("churn", churn(1024))
+    return min(measure() for _ in range(3))
+
+
+def peak_kib_with(blocks: int) -> float:
+    """The process's peak memory, after a grid that has barriers and only tiny arrays."""
+    import resource
+
+    source = "__global__ void k(int* n) { __syncthreads(); atomicAdd(n, threadIdx.x == 0); }"
+    count = cb.zeros(1, np.int32)
+    cb.compile(source=source).k[blocks, 256](count)
+    assert count.item() == blocks
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def main() -> None:
+    measures = {
+        "add": ours("add", add(4096)),
+        "add, 10M threads": ours("add", add(40960)),
+        "add, C loop": per_thread(cb.compile(SOURCE).add_on_host, add(4096), np.asarray),
+        "block_sums": ours("block_sums", block_sums(1024)),
+        "matmul": ours("matmul", matmul(256)),
+        "churn, 1 core": lambda: in_new_process("churn_on", 1),
+        "churn, 2 cores": lambda: in_new_process("churn_on", 2),
+    }
+    if importlib.util.find_spec("numba"):
+        import simulator_numba
+
+        for make, blocks in [(add, 8), (block_sums, 4), (matmul, 1)]:
+            problem, kernel = make(blocks), getattr(simulator_numba, make.__name__)
+            launch = kernel[problem.grid, problem.block]
+            measures[f"{make.__name__}, Numba"] = per_thread(launch, problem, np.asarray)
+    print(f"The simulator on {len(os.sched_getaffinity(0))} cores, median of {ROUNDS}\n")
+    print_table(medians(measures, ROUNDS), "ns per thread", TARGETS)
+    _, small, large = (in_new_process("peak_kib_with", blocks) for blocks in (1, 4096, 40960))
+    print(f"Peak memory: {small:,.0f} KiB with 1M threads, and {large:,.0f} KiB with 10M.\n")
+
+
+if __name__ == "__main__":
+    cb.set_sim()
+    if sys.argv[1:]:
+        print({"churn_on": churn_on, "peak_kib_with": peak_kib_with}[sys.argv[1]](int(sys.argv[2])))
+    else:
+        main()
