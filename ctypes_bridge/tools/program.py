@@ -31,5 +31,5 @@ def run_program(files: Sequence[str], arguments: Sequence[str], **build_options:
     for name in ("SIGINT", "SIGPIPE"):  # Python would only note these, and main would go on.
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
-    status: int = main(len(words), argv, environment)
+    status: int = library._module.entry("cb_exit_status")(main(len(words), argv, environment))
     return status

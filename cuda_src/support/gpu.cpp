@@ -194,6 +194,8 @@ void stop_if_in_kernel(const char*) {}  // No kernel runs on the host.
 
 cb_status cb_describe_status(cb_status status) { return ctypes_bridge::report(status); }
 
+int cb_exit_status(int status) { return status; }
+
 // The linker sends the library's own calls of these functions here (--wrap).
 using ctypes_bridge::visit;
 

@@ -70,7 +70,7 @@ const char* cb_error_text() { return ctypes_bridge::error_text; }
   extern "C" void __real_##name(int status);                          \
   extern "C" CB_HIDDEN void __wrap_##name(int status) {               \
     ctypes_bridge::escape_if_guarded("called " #name "(%d)", status); \
-    __real_##name(status);                                            \
+    __real_##name(cb_exit_status(status));                            \
   }
 
 CB_WRAP_EXIT(exit)

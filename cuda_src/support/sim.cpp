@@ -100,3 +100,5 @@ void stop_if_in_kernel(const char* failure) {
 }  // namespace ctypes_bridge
 
 cb_status cb_describe_status(cb_status status) { return ctypes_bridge::report(status); }
+
+int cb_exit_status(int status) { return status ? status : cb_sim::has_printed_fault(); }

@@ -144,9 +144,14 @@ def test_a_crash_in_host_code_is_still_a_crash(sim, python):
     python(script, status=-11)
 
 
-def test_a_program_that_ignores_a_fault_still_fails(sim, python, tmp_path):
+@pytest.mark.parametrize(
+    ("ending", "status"), [("", 1), ("cudaDeviceReset(); exit(0);", 1), ("return 7;", 7)]
+)
+def test_a_program_that_ignores_a_fault_still_fails(sim, python, tmp_path, ending, status):
     program = tmp_path / "careless.cu"
-    program.write_text("__global__ void k(int* p) { *p = 1; }\nint main() { k<<<1, 1>>>(0); }")
+    program.write_text(
+        f"__global__ void k(int* p) {{ *p = 1; }}\nint main() {{ k<<<1, 1>>>(0); {ending} }}"
+    )
     script = "import sys; from ctypes_bridge.tools.cli import main; sys.exit(main(sys.argv[1:]))"
-    done = python(script, "run", program, status=1)
+    done = python(script, "run", program, status=status)
     assert re.match(r"KernelFault: k, block \(0, 0, 0\)", done.stderr)

@@ -43,3 +43,6 @@ CB_EXPORT const char* cb_error_text();
 
 // Sets cb_error_text() to the name and text of a cudaError_t, and returns that error.
 CB_EXPORT cb_status cb_describe_status(cb_status status);
+
+// What a program that ends with `status` should end with: not 0, if it ignored a simulated fault.
+CB_EXPORT int cb_exit_status(int status);

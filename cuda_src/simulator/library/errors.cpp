@@ -14,6 +14,7 @@ thread_local Visit* active_visit;
 
 // On a GPU a fault ends the context, so a program sees it in every later call.
 std::atomic<int> program_fault;
+std::atomic<bool> printed_fault;
 
 int lasting_fault() { return active_visit ? active_visit->fault : program_fault.load(); }
 
@@ -40,6 +41,7 @@ void note_fault(int error, const char* report) {
   if (!active_visit) {
     fprintf(stderr, "KernelFault: %s.\n", report);
     program_fault = error;
+    printed_fault = true;
   } else if (!active_visit->fault) {
     active_visit->fault = error;
     snprintf(active_visit->report, sizeof(active_visit->report), "%s", report);
@@ -47,6 +49,8 @@ void note_fault(int error, const char* report) {
 }
 
 void forget_fault() { program_fault = cudaSuccess; }
+
+bool has_printed_fault() { return printed_fault; }
 
 void fault(int error, const char* format, ...) {
   char text[1024];

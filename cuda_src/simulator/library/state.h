@@ -24,6 +24,7 @@ cudaError_t note_after_waiting(int status);
 // Keeps a kernel's fault until the bridge's call ends, or the program resets the device.
 void note_fault(int error, const char* report);
 void forget_fault();
+bool has_printed_fault();
 
 // The bridge's call into this library, on this thread. Without one, faults go to standard error.
 class Visit {
