@@ -1,6 +1,7 @@
 // The built-in variables, and the parts of the C library that differ in a kernel.
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <algorithm>
 #include <chrono>
@@ -14,22 +15,40 @@ namespace cb_sim {
 
 CB_PER_CORE Block* running_block;
 
+namespace {
+
+int count_arguments(const char* format) {
+  int count = 0;
+  while ((format = strchr(format, '%'))) {
+    const char* const conversion = format + 1 + strspn(format + 1, "#-+ .*0123456789");
+    if (!*conversion) break;
+    count += std::count(format, conversion, '*') + (*conversion != '%');
+    format = conversion + 1;
+  }
+  return count;
+}
+
+}  // namespace
+
+// In a kernel it returns how many arguments it took, and not how much it wrote.
 int printf(const char* format, ...) {
+  if (!format) return -1;
   va_list values;
   va_start(values, format);
-  int length;
+  int result;
   if (on_device()) {
     // A warp prints one statement for all its lanes, and then the next.
     wait_in(&Services::step, reinterpret_cast<size_t>(__builtin_return_address(0)));
     char text[16 << 10];
-    length = vsnprintf(text, sizeof(text), format, values);
+    const int length = vsnprintf(text, sizeof(text), format, values);
     running_block->services->print(running_block, text,
                                    std::clamp<int>(length, 0, sizeof(text) - 1));
+    result = count_arguments(format);
   } else {
-    length = vprintf(format, values);
+    result = vprintf(format, values);
   }
   va_end(values);
-  return length;
+  return result;
 }
 
 long long clock() {

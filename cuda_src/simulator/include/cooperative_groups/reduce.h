@@ -5,21 +5,34 @@
 
 namespace cooperative_groups {
 
-// A tile combines in a butterfly, as on a GPU, so that floating-point sums round alike.
-template <class Value, class Combine>
-auto reduce(const cb_sim::LaneGroup& group, Value given, Combine combine) {
-  decltype(combine(given, given)) value = given;
-  const unsigned size = group.size();
-  if (size & (size - 1)) return group.shfl(inclusive_scan(group, value, combine), size - 1);
-  for (unsigned flipped = size / 2; flipped > 0; flipped /= 2)
-    value = combine(value, group.shfl_xor(value, flipped));
-  return value;
+// Each kind of group combines in the order that it does on a GPU, so that real sums round alike.
+template <unsigned Size, class Parent, class Value, class Combine>
+auto reduce(const thread_block_tile<Size, Parent>& tile, Value given, Combine combine) {
+  using Result = std::decay_t<decltype(combine(given, given))>;
+  Result value = given;
+  if constexpr (Size <= 32) {
+    for (unsigned flipped = Size / 2; flipped > 0; flipped /= 2)
+      value = combine(value, tile.shfl_xor(value, flipped));
+    return value;
+  } else {
+    value = reduce(tiled_partition<32>(tile), value, combine);
+    value = tile.gather(
+        value, [](const Result* const* values) { return *values[cb_sim::lane() * 32 % Size]; });
+    return reduce(tiled_partition<Size / 32>(tile), value, combine);
+  }
 }
 
-template <unsigned Size, class Value, class Combine>
-auto reduce(const cb_sim::WideTile<Size>& tile, Value given, Combine combine) {
-  const decltype(combine(given, given)) value = given;
-  return cb_sim::combine_first(tile, Size, value, combine);
+template <class Value, class Combine>
+auto reduce(const coalesced_group& group, Value given, Combine combine) {
+  if (group.size() == 32) return reduce(tiled_partition<32>(group), given, combine);
+  const std::decay_t<decltype(combine(given, given))> value = given;
+  return group.shfl(inclusive_scan(group, value, combine), group.size() - 1);
+}
+
+template <class Group, class Result, class Value, class Combine>
+void reduce_store_async(const Group& group, Result* place, Value value, Combine combine) {
+  const Result result = reduce(group, value, combine);
+  if (group.thread_rank() == 0) *place = result;
 }
 
 }  // namespace cooperative_groups

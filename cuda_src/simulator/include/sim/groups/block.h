@@ -5,14 +5,25 @@
 
 namespace cb_sim {
 
-// Waits for `count` threads, which need not be of one warp or one block.
-inline void wait_for_all(unsigned* arrived, unsigned* generation, unsigned count) {
-  const unsigned current = __atomic_load_n(generation, __ATOMIC_SEQ_CST);
-  if (__atomic_add_fetch(arrived, 1, __ATOMIC_SEQ_CST) == count) {
-    __atomic_store_n(arrived, 0, __ATOMIC_SEQ_CST);
-    __atomic_store_n(generation, current + 1, __ATOMIC_SEQ_CST);
+// A barrier for `count` threads, which need not be of one warp or one block. Its two words hold how
+// many have arrived, and how often all have. Returns the second, to wait with.
+inline unsigned arrive(unsigned* barrier, unsigned count) {
+  const unsigned generation = __atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST);
+  if (__atomic_add_fetch(barrier, 1, __ATOMIC_SEQ_CST) == count) {
+    __atomic_store_n(barrier, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(barrier + 1, generation + 1, __ATOMIC_SEQ_CST);
   }
-  while (__atomic_load_n(generation, __ATOMIC_SEQ_CST) == current) spin();
+  return generation;
+}
+
+inline void wait_for_others(const unsigned* barrier, unsigned generation) {
+  while (__atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST) == generation) spin();
+}
+
+// The last warp of a block may be short.
+inline unsigned lanes_in_block() {
+  const unsigned rest = blockDim.x * blockDim.y * blockDim.z - (running_block->rank - lane());
+  return rest >= warpSize ? ~0u : (1u << rest) - 1;
 }
 
 }  // namespace cb_sim
@@ -55,7 +66,9 @@ class thread_block : public thread_group {
   void barrier_wait(arrival_token&&) const { sync(); }
 
  private:
-  thread_block() : thread_group(size(), thread_rank(), ~0u, [](const thread_group&) { sync(); }) {}
+  thread_block()
+      : thread_group(size(), thread_rank(), cb_sim::lanes_in_block(),
+                     [](const thread_group&) { sync(); }) {}
   friend thread_block this_thread_block();
 };
 
@@ -63,17 +76,28 @@ class grid_group : public thread_group {
  public:
   using Count = unsigned long long;
 
+  struct arrival_token {
+    unsigned generation;
+  };
+
   static bool is_valid() { return cb_sim::running_block->grid_barrier != nullptr; }
 
-  static void sync() {
-    unsigned* const barrier = cb_sim::running_block->grid_barrier;
-    if (!barrier)
+  static arrival_token barrier_arrive() {
+    if (!is_valid())
       cb_sim::fault(cudaErrorLaunchFailure,
                     "synchronized its grid, which needs a cooperative launch");
     __syncthreads();
-    if (thread_block::thread_rank() == 0) cb_sim::wait_for_all(barrier, barrier + 1, num_blocks());
+    if (thread_block::thread_rank() != 0) return {};
+    return {cb_sim::arrive(cb_sim::running_block->grid_barrier, num_blocks())};
+  }
+
+  static void barrier_wait(arrival_token&& token) {
+    if (thread_block::thread_rank() == 0)
+      cb_sim::wait_for_others(cb_sim::running_block->grid_barrier, token.generation);
     __syncthreads();
   }
+
+  static void sync() { barrier_wait(barrier_arrive()); }
 
   static Count num_blocks() { return Count{gridDim.x} * gridDim.y * gridDim.z; }
   static Count block_rank() {
@@ -131,6 +155,17 @@ auto thread_rank(const Group& group) {
 template <class Group>
 auto group_size(const Group& group) {
   return group.size();
+}
+
+template <class Group, class Function, class... Arguments>
+void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
+  if (group.thread_rank() == 0) function(static_cast<Arguments&&>(arguments)...);
+}
+
+template <class Group, class Function, class... Arguments>
+auto invoke_one_broadcast(const Group& group, Function&& function, Arguments&&... arguments) {
+  const auto call = [&] { return function(static_cast<Arguments&&>(arguments)...); };
+  return group.shfl(group.thread_rank() == 0 ? call() : decltype(call()){}, 0);
 }
 
 }  // namespace cooperative_groups

@@ -118,4 +118,8 @@ inline coalesced_group binary_partition(const cb_sim::LaneGroup& parent, bool pr
   return {lanes, lanes == lanes_of(parent) ? 1u : 2u, lanes != lanes_of(parent) && predicate};
 }
 
+inline coalesced_group labeled_partition(const cb_sim::LaneGroup& parent, bool label) {
+  return binary_partition(parent, label);
+}
+
 }  // namespace cooperative_groups

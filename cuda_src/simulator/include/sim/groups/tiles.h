@@ -31,7 +31,7 @@ class WideTile : public cooperative_groups::thread_group {
     static thread_local Barriers barriers;
     if (barriers.block_serial != running_block->serial) barriers = {running_block->serial, {}};
     unsigned* const words = barriers.words[running_block->rank / Size];
-    wait_for_all(words, words + 1, Size);
+    wait_for_others(words, arrive(words, Size));
   }
 
   // Calls `read` with every thread's value, by rank.
@@ -95,16 +95,12 @@ thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {
   return thread_block_tile<Size, Parent>(static_cast<const thread_group&>(parent));
 }
 
-inline coalesced_group tiled_partition(const cb_sim::LaneGroup& parent, unsigned size) {
-  return {parent.part_of(size), (parent.size() + size - 1) / size, parent.thread_rank() / size};
-}
-
 inline coalesced_group tiled_partition(const thread_group& parent, unsigned size) {
   if (size == 0 || size > 32 || (size & (size - 1)))
     cb_sim::fault(cudaErrorLaunchFailure,
                   "asked for tiles of %u threads, which is no power of 2 up to 32", size);
-  return {cb_sim::tile_lanes(size) & lanes_of(parent), unsigned(parent.size() + size - 1) / size,
-          unsigned(parent.thread_rank() / size)};
+  const unsigned lanes = cb_sim::LaneGroup(lanes_of(parent), 1, 0).part_of(size);
+  return {lanes, unsigned(parent.size() + size - 1) / size, unsigned(parent.thread_rank() / size)};
 }
 
 inline thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }

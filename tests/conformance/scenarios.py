@@ -1,0 +1,59 @@
+"""Builds the files in cuda/, and runs the scenarios that they define with expect.cuh."""
+
+import functools
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ctypes_bridge as cb
+
+SOURCES = Path(__file__).parent / "cuda"
+OPTIONS = {"nested_launches": ["-rdc=true"]}
+OUTCOME = np.dtype(
+    [(name, "u4") for name in ("runs", "failures", "block", "thread")]
+    + [("observed", "f8"), ("expected", "f8")]
+)
+MOST_LINES = 400
+COMPARISON = re.compile(r"\b(CHECK|EXPECT\w*)\(")
+
+
+@functools.cache
+def library(stem, backend):
+    arch = {"arch": "sm_90"} if backend == "gpu" and not cb.has_gpu() else {}
+    return cb.compile(SOURCES / f"{stem}.cu", backend=backend, options=OPTIONS.get(stem), **arch)
+
+
+def scenarios_in(*stems):
+    """Parametrizes a test with the `stem` and `name` of each scenario."""
+    found = [(stem, name) for stem in stems for name in _comparison_counts(stem)]
+    return pytest.mark.parametrize(("stem", "name"), found)
+
+
+def run_scenario(stem, name, backend):
+    outcomes = np.zeros(MOST_LINES, OUTCOME)
+    last_error = getattr(library(stem, backend), name)(outcomes.ctypes.data)
+    lines = ["", *(SOURCES / f"{stem}.cu").read_text().splitlines()]
+    problems = [
+        f"{stem}.cu:{number}: {lines[number].strip()}\n"
+        f"    observed {observed:.17g}, expected {expected:.17g}, in {failures} of {runs} runs, "
+        f"first in block {block}, thread {thread}"
+        for number, (runs, failures, block, thread, observed, expected) in enumerate(outcomes)
+        if failures
+    ]
+    if last_error:
+        problems.append(f"it left the error {last_error}")
+    reached, written = np.flatnonzero(outcomes["runs"]), _comparison_counts(stem)[name]
+    if len(reached) != written or not written:
+        problems.append(f"of its {written} comparisons, it reached those on lines {reached}")
+    if problems:
+        pytest.fail("\n".join([f"{name} on {backend}:", *problems]), pytrace=False)
+
+
+@functools.cache
+def _comparison_counts(stem):
+    """How many comparisons each scenario has, with the code that stands before it."""
+    text = (SOURCES / f"{stem}.cu").read_text()
+    sections = re.finditer(r".*?^SCENARIO\((\w+)\) \{(?:[^\n]*\}$|.*?^\}$)", text, re.M | re.S)
+    return {section[1]: len(COMPARISON.findall(section[0])) for section in sections}
