@@ -13,6 +13,7 @@ from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
 from ..tokens import Token, flatten, spell, string_literal, tokenize
 from .outline import Declaration, outline
+from .shifts import Shifts
 
 _SPACES = frozenset({"device", "constant", "managed"})
 _MARKS = _SPACES | {"global", "host", "shared", "launch_bounds"}
@@ -32,6 +33,7 @@ class Rewriter:
         self._edits: dict[tuple[int, int], str] = {}
         self.tokens = tokens = tokenize(text, system_dirs)
         self.declarations = list(outline(tokens))
+        self._shifts = Shifts(self.declarations)
         for declaration in self.declarations:
             if declaration.body is None:
                 self._declare_symbols(declaration)
@@ -119,6 +121,8 @@ class Rewriter:
             )
 
     def _rewrite_device_code(self, tokens: Tokens) -> None:
+        for shift in self._shifts.unbounded(tokens):
+            self._edits[shift.start, shift.end] = f"{shift.text} ::cb_sim::Clamp() {shift.text}"
         words = texts(tokens)
         for i, token in enumerate(tokens):
             self._rewrite_device_code(token.inside)

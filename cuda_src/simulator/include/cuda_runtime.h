@@ -26,6 +26,7 @@
 #include "sim/atomics.h"
 #include "sim/kernel.h"
 #include "sim/loads.h"
+#include "sim/shifts.h"
 #include "sim/thread.h"
 #include "sim/warp.h"
 

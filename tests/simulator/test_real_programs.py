@@ -1,0 +1,100 @@
+"""Habits of public CUDA programs that nvcc and a GPU accept, one small case for each kind."""
+
+import numpy as np
+
+import ctypes_bridge as cb
+
+SHIFTS = """
+__host__ __device__ unsigned low_bits(int count) { return (1u << count) - 1; }
+
+__global__ void shift(const int* counts, long long* out) {
+  const int n = counts[threadIdx.x];
+  out += 7 * threadIdx.x;
+  out[0] = low_bits(n);
+  out[1] = 0xf0000001u >> n;
+  out[2] = -5 >> n;
+  out[3] = 3ull << n >> 1;
+  out[4] = 0x12345678u << 32 - n;
+  unsigned left = 0x80000003u, right = left;
+  left <<= n;
+  right >>= n;
+  out[5] = left;
+  out[6] = right;
+}
+"""
+
+
+def test_a_shift_by_the_width_or_more_moves_every_bit_out(backend):
+    counts = [0, 1, 31, 32, 33, 63, 64, 200]
+    out = np.full((len(counts), 7), 77, np.int64)
+    cb.compile(source=SHIFTS).shift[1, len(counts)](np.array(counts, np.int32), out)
+    assert out.tolist() == [
+        [
+            ((1 << n) - 1) % 2**32,
+            0xF0000001 >> n,
+            -5 >> n,
+            (3 << n) % 2**64 >> 1,
+            (0x12345678 << 32 - n) % 2**32 if n <= 32 else 0,
+            (0x80000003 << n) % 2**32,
+            0x80000003 >> n,
+        ]
+        for n in counts
+    ]
+
+
+NOT_PLAIN_SHIFTS = """
+#include <bitset>
+#include <iostream>
+
+template <class T> struct Box { T value; };
+template <int N> struct Fixed { static const int value = N; };
+enum { three = 3 };
+struct Flags {
+  unsigned low : 5;
+  __device__ void raise(int n) { low <<= n; }
+};
+template <class... T> __device__ int fold(T... n) { return (1 << ... << n); }
+template <class T> __host__ __device__ void show(T value) { std::cout << value << std::endl; }
+template <class T> __host__ __device__ T twice(T value, int n) { return value << n; }
+
+extern "C" int on_host() { show(1); return twice(std::bitset<40>(1), 35).count(); }
+
+__global__ void k(int* out, int n) {
+  __shared__ int table[1 << three];
+  Box<Box<int>> nested{{static_cast<Box<Box<int>>>(Box<Box<int>>{{5}}).value.value}};
+  Flags flags{1};
+  flags.raise(n);
+  flags.low >>= n - 1;
+  volatile int seen = 64;
+  seen >>= n;
+  out[0] = sizeof(table) + Fixed<1 << three>::value;
+  out[1] = nested.value.value << n;
+  out[2] = flags.low << n;
+  out[3] = fold(n, 1);
+  out[4] = n < seen >> n;
+  out[5] = (Fixed<3>::value << n) + (three << n) + ((unsigned char)200 << n);
+}
+"""
+
+
+def test_what_only_resembles_a_shift_of_a_variable(sim):
+    lib = cb.compile(source=NOT_PLAIN_SHIFTS)
+    out = np.full(6, 77, np.int32)
+    lib.k[1, 1](out, 2)
+    assert out.tolist() == [40, 20, 8, 8, 1, 824]
+    assert lib.on_host() == 1
+
+
+def test_a_class_with_shifts_of_its_own(backend):
+    lib = cb.compile(
+        source="""
+        struct Digits {
+          int value;
+          template <class T> __device__ Digits operator<<(T digit) { return {10 * value + digit}; }
+        };
+        __global__ void k(int* out, int n) { *out = (Digits{1} << n << n + 1).value; }
+        """
+    )
+    out = np.full(1, 77, np.int32)
+    lib.k[1, 1](out, 2)
+    assert out == 123
