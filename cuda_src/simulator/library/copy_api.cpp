@@ -1,4 +1,6 @@
 // The runtime API for copying and filling memory, and for device variables.
+#include <string.h>
+
 #include "state.h"
 
 using namespace cb_sim;
@@ -21,6 +23,11 @@ char* slice_of(const cudaPitchedPtr& block, const cudaPos& corner, size_t slice)
   return row_of(block.ptr, block.pitch, (corner.z + slice) * block.ysize + corner.y) + corner.x;
 }
 
+// Rows may not run on into the next slice. Programs leave out the height when there is only one.
+bool fits(const cudaPitchedPtr& block, const cudaPos& corner, const cudaExtent& extent) {
+  return corner.z + extent.depth <= 1 || corner.y + extent.height <= block.ysize;
+}
+
 cudaError_t find_symbol(const void* symbol, Allocation& found) {
   const bool is_symbol = CB_RUNTIME(simFind)(symbol, &found) == cudaSuccess &&
                          found.start == symbol &&
@@ -38,10 +45,19 @@ cudaError_t check_part(const void* symbol, size_t size, size_t offset, cudaMemcp
   return note(is_possible ? cudaSuccess : cudaErrorInvalidMemcpyDirection);
 }
 
+// What a kernel puts in a stream must wait its turn among the grids that the kernel launches.
+template <class Action>
+cudaError_t launch_from_kernel(const char* name, cudaStream_t stream, Action action) {
+  record<Action, void()>(name, 1, action);
+  return launch_held({1, 1, 0, stream, false});
+}
+
 }  // namespace
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind kind,
                             cudaStream_t stream) {
+  if (on_device())
+    return launch_from_kernel("cudaMemcpyAsync", stream, [=] { memmove(to, from, size); });
   return note_after_waiting(CB_RUNTIME(simCopy)(to, from, size, kind, stream));
 }
 
@@ -49,8 +65,17 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind k
   return cudaMemcpyAsync(to, from, size, kind);
 }
 
-cudaError_t cudaMemcpyPeer(void* to, int, const void* from, int, size_t size) {
-  return cudaMemcpy(to, from, size, cudaMemcpyDeviceToDevice);
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                                size_t size, cudaStream_t stream) {
+  int is_direct;
+  if (const cudaError_t error = cudaDeviceCanAccessPeer(&is_direct, to_device, from_device))
+    return error;
+  return cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, stream);
+}
+
+cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
+                           size_t size) {
+  return cudaMemcpyPeerAsync(to, to_device, from, from_device, size);
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
@@ -69,7 +94,10 @@ cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t fro
 }
 
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* copy, cudaStream_t stream) {
-  if (!copy || copy->srcArray || copy->dstArray) return note(cudaErrorInvalidValue);
+  if (!copy || copy->srcArray || copy->dstArray ||
+      !fits(copy->srcPtr, copy->srcPos, copy->extent) ||
+      !fits(copy->dstPtr, copy->dstPos, copy->extent))
+    return note(cudaErrorInvalidValue);
   return for_each_row(copy->extent.depth, [&](size_t slice) {
     return cudaMemcpy2DAsync(slice_of(copy->dstPtr, copy->dstPos, slice), copy->dstPtr.pitch,
                              slice_of(copy->srcPtr, copy->srcPos, slice), copy->srcPtr.pitch,
@@ -80,6 +108,8 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* copy, cudaStream_t stream
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) { return cudaMemcpy3DAsync(copy); }
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t stream) {
+  if (on_device())
+    return launch_from_kernel("cudaMemsetAsync", stream, [=] { memset(to, value, size); });
   return note_after_waiting(
       CB_RUNTIME(cuMemsetD8Async)(reinterpret_cast<Address>(to), value, size, stream));
 }
@@ -100,10 +130,16 @@ cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t
   return cudaMemset2DAsync(to, pitch, value, width, height);
 }
 
-cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent,
+                              cudaStream_t stream) {
   return for_each_row(extent.depth, [&](size_t slice) {
-    return cudaMemset2D(slice_of(to, {}, slice), to.pitch, value, extent.width, extent.height);
+    return cudaMemset2DAsync(slice_of(to, {}, slice), to.pitch, value, extent.width, extent.height,
+                             stream);
   });
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
+  return cudaMemset3DAsync(to, value, extent);
 }
 
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {

@@ -1,6 +1,9 @@
 // The runtime API for devices and their properties.
+#include <stdio.h>
+
 #include <iterator>
 
+#include "capture.h"
 #include "state.h"
 
 using namespace cb_sim;
@@ -36,6 +39,11 @@ cudaError_t cudaSetDevice(int device) {
   Context* context;
   const int status = CB_RUNTIME(cuDevicePrimaryCtxRetain)(&context, device);
   return note(status ? status : CB_RUNTIME(cuCtxSetCurrent)(context));
+}
+
+cudaError_t cudaInitDevice(int device, unsigned, unsigned) {
+  Context* context;
+  return note(CB_RUNTIME(cuDevicePrimaryCtxRetain)(&context, device));
 }
 
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
@@ -87,12 +95,38 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   CB_PROPERTY(computePreemptionSupported, ComputePreemptionSupported);
   CB_PROPERTY(cooperativeLaunch, CooperativeLaunch);
   CB_PROPERTY(memoryPoolsSupported, MemoryPoolsSupported);
+  CB_PROPERTY(surfaceAlignment, SurfaceAlignment);
+  CB_PROPERTY(hostRegisterReadOnlySupported, HostRegisterReadOnlySupported);
+  CB_PROPERTY(pciBusID, PciBusId);
   CB_PROPERTY(clockRate, ClockRate);
   CB_PROPERTY(memoryClockRate, MemoryClockRate);
   CB_PROPERTY(deviceOverlap, GpuOverlap);
   CB_PROPERTY(singleToDoublePrecisionPerfRatio, SingleToDoublePrecisionPerfRatio);
 #undef CB_PROPERTY
   return answer(properties, p);
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int room, int device) {
+  int bus;
+  if (const cudaError_t error = cudaDeviceGetAttribute(&bus, cudaDevAttrPciBusId, device))
+    return error;
+  const bool fits = text && room > 0 && snprintf(text, room, "0000:%02X:00.0", bus) < room;
+  return note(fits ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  unsigned domain, bus, slot;
+  if (!text || sscanf(text, "%x:%x:%x", &domain, &bus, &slot) != 3)
+    return note(cudaErrorInvalidValue);
+  for (int each = 0; attribute(cudaDevAttrWarpSize, each); ++each)
+    if (!domain && !slot && attribute(cudaDevAttrPciBusId, each) == int(bus))
+      return answer(device, each);
+  return note(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr, int device, int peer) {
+  return device == peer ? note(cudaErrorInvalidDevice)
+                        : cudaDeviceCanAccessPeer(value, device, peer);
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
@@ -109,6 +143,7 @@ cudaError_t cudaDeviceSynchronize() {
   if (on_device())
     fault(cudaErrorNotSupported,
           "called cudaDeviceSynchronize(), which CUDA 12 took from device code");
+  if (const cudaError_t error = forbid_in_any_capture()) return error;
   return note_after_waiting(CB_RUNTIME(cuCtxSynchronize)());
 }
 
@@ -125,6 +160,7 @@ cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  if (flags > 0xff) return note(cudaErrorInvalidValue);
   return answer(&device_flags, flags | cudaDeviceMapHost);
 }
 
@@ -149,6 +185,12 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
 
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return cudaSuccess; }
 
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* bank_size) {
+  return answer(bank_size, cudaSharedMemBankSizeFourByte);
+}
+
+cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
+
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
@@ -156,3 +198,20 @@ cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_
 cudaError_t cudaProfilerStart() { return cudaSuccess; }
 
 cudaError_t cudaProfilerStop() { return cudaSuccess; }
+
+// The simulated device belongs to one process, as cudaDevAttrIpcEventSupport says.
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t*, void*) { return note(cudaErrorNotSupported); }
+
+cudaError_t cudaIpcOpenMemHandle(void**, cudaIpcMemHandle_t, unsigned) {
+  return note(cudaErrorNotSupported);
+}
+
+cudaError_t cudaIpcCloseMemHandle(void*) { return note(cudaErrorNotSupported); }
+
+cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t*, cudaEvent_t) {
+  return note(cudaErrorNotSupported);
+}
+
+cudaError_t cudaIpcOpenEventHandle(cudaEvent_t*, cudaIpcEventHandle_t) {
+  return note(cudaErrorNotSupported);
+}

@@ -1,7 +1,10 @@
 // The runtime API for allocating memory, and for asking about it.
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "../runtime/work.h"
+#include "capture.h"
 #include "state.h"
 
 using namespace cb_sim;
@@ -16,14 +19,26 @@ bool is_kind(const void* pointer, Memory memory) {
 }
 
 cudaError_t allocate(void** pointer, size_t size, Memory memory) {
+  if (const cudaError_t error = forbid_in_strict_capture()) return error;
   return note_after_waiting(CB_RUNTIME(simAllocate)(pointer, size, memory));
 }
 
-bool is_capturing(cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  CB_RUNTIME(cuStreamIsCapturing)(stream, &status);
-  return status != cudaStreamCaptureStatusNone;
+cudaError_t release(void* pointer) {
+  const Memory memory = is_kind(pointer, Memory::managed) ? Memory::managed : Memory::device;
+  return note_after_waiting(pointer ? CB_RUNTIME(simRelease)(pointer, memory) : cudaSuccess);
 }
+
+cudaError_t check_stream(cudaStream_t stream) {
+  unsigned flags;
+  return cudaStreamGetFlags(stream, &flags);
+}
+
+// What cudaHostAlloc was given, by the address that it returned.
+auto& host_flags() {
+  static auto& flags = *new std::map<void*, unsigned>;
+  return flags;
+}
+std::mutex host_flags_lock;
 
 cudaError_t needs_managed(const void* pointer) {
   return note(is_kind(pointer, Memory::managed) ? cudaSuccess : cudaErrorInvalidValue);
@@ -41,8 +56,9 @@ cudaError_t cudaMalloc(void** pointer, size_t size) {
   return allocate(pointer, size, Memory::device);
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t) {
-  return cudaMalloc(pointer, size);
+cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
+  if (const cudaError_t error = check_stream(stream)) return error;
+  return note_after_waiting(CB_RUNTIME(simAllocate)(pointer, size, Memory::device));
 }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
@@ -60,17 +76,35 @@ cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t 
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* pointer, cudaExtent extent) {
+  if (!pointer) return note(cudaErrorInvalidValue);
   *pointer = {nullptr, 0, extent.width, extent.height};
   return cudaMallocPitch(&pointer->ptr, &pointer->pitch, extent.width,
                          extent.height * extent.depth);
 }
 
 cudaError_t cudaMallocHost(void** pointer, size_t size) {
-  return allocate(pointer, size, Memory::pinned);
+  return cudaHostAlloc(pointer, size, cudaHostAllocDefault);
 }
 
-cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned) {
-  return cudaMallocHost(pointer, size);
+cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
+  if (flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined))
+    return note(cudaErrorInvalidValue);
+  if (const cudaError_t error = allocate(pointer, size, Memory::pinned)) return error;
+  const std::lock_guard lock(host_flags_lock);
+  host_flags()[*pointer] = flags;
+  return cudaSuccess;
+}
+
+// With unified addresses, all pinned memory is mapped.
+cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  Allocation found;
+  if (!flags || CB_RUNTIME(simFind)(pointer, &found) != cudaSuccess ||
+      (found.memory != Memory::pinned && found.memory != Memory::registered))
+    return note(cudaErrorInvalidValue);
+  const std::lock_guard lock(host_flags_lock);
+  const auto given = host_flags().find(found.start);
+  *flags = cudaHostAllocMapped | (given == host_flags().end() ? 0 : given->second);
+  return cudaSuccess;
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
@@ -82,21 +116,23 @@ cudaError_t cudaHostUnregister(void* pointer) {
 }
 
 cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned flags) {
-  if (flags || !(is_kind(on_host, Memory::pinned) || is_kind(on_host, Memory::registered)))
+  if (!on_device || flags ||
+      !(is_kind(on_host, Memory::pinned) || is_kind(on_host, Memory::registered)))
     return note(cudaErrorInvalidValue);
   *on_device = on_host;
   return cudaSuccess;
 }
 
 cudaError_t cudaFree(void* pointer) {
+  if (const cudaError_t error = pointer ? forbid_in_strict_capture() : cudaSuccess) return error;
   CB_RUNTIME(cuStreamSynchronize)(nullptr);
-  const Memory memory = is_kind(pointer, Memory::managed) ? Memory::managed : Memory::device;
-  return note_after_waiting(pointer ? CB_RUNTIME(simRelease)(pointer, memory) : cudaSuccess);
+  return release(pointer);
 }
 
 // A graph uses its memory on every launch, so what it frees is kept for as long as it lives.
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  if (!is_capturing(stream)) return cudaFree(pointer);
+  if (const cudaError_t error = check_stream(stream)) return error;
+  if (!is_capturing(stream)) return release(pointer);
   const std::shared_ptr<void> kept(pointer, [](void* start) {
     CB_RUNTIME(simRelease)(start, Memory::device);
   });
@@ -104,6 +140,9 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
+  if (const cudaError_t error = pointer ? forbid_in_strict_capture() : cudaSuccess) return error;
+  const std::lock_guard lock(host_flags_lock);
+  host_flags().erase(pointer);
   return note_after_waiting(pointer ? CB_RUNTIME(simRelease)(pointer, Memory::pinned)
                                     : cudaSuccess);
 }
@@ -113,6 +152,7 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  if (!attributes) return note(cudaErrorInvalidValue);
   void* const address = const_cast<void*>(pointer);
   Allocation found;
   if (CB_RUNTIME(simFind)(pointer, &found) != cudaSuccess) {
@@ -138,14 +178,4 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t, cudaMemoryAdvise, cudaMem
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void* pointer, size_t, unsigned) {
   return needs_managed(pointer);
-}
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int) {
-  static char only_pool;
-  *pool = reinterpret_cast<cudaMemPool_t>(&only_pool);
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr, void* value) {
-  return note(pool && value ? cudaSuccess : cudaErrorInvalidValue);
 }

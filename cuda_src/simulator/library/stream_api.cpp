@@ -1,5 +1,6 @@
-// The runtime API for streams, events and graphs, which is the driver's under other names.
+// The runtime API for streams and events, which is the driver's under other names.
 #include "../runtime/work.h"
+#include "capture.h"
 #include "state.h"
 
 using namespace cb_sim;
@@ -21,11 +22,29 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  if (!flags) return note(cudaErrorInvalidValue);
   return note(CB_RUNTIME(cuStreamGetFlags)(stream, flags));
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  if (!priority) return note(cudaErrorInvalidValue);
   return note(CB_RUNTIME(cuStreamGetPriority)(stream, priority));
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  Context* context;
+  if (const int error = CB_RUNTIME(cuStreamGetCtx)(stream, &context)) return note(error);
+  CB_RUNTIME(cuCtxPushCurrent_v2)(context);
+  const cudaError_t status = cudaGetDevice(device);
+  CB_RUNTIME(cuCtxPopCurrent_v2)(&context);
+  return status;
+}
+
+// A stream's attributes are hints about speed.
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID,
+                                   const cudaStreamAttrValue* value) {
+  unsigned flags;
+  return value ? cudaStreamGetFlags(stream, &flags) : note(cudaErrorInvalidValue);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -65,6 +84,9 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return cudaEventCreateWithFlags(event, 0); }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  constexpr unsigned known = cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
+  if (flags & ~known || (flags & cudaEventInterprocess && !(flags & cudaEventDisableTiming)))
+    return note(cudaErrorInvalidValue);
   return note(CB_RUNTIME(cuEventCreate)(event, flags));
 }
 
@@ -76,6 +98,13 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return note(CB_RUNTIME(cuEventRecord)(event, stream));
 }
 
+// A graph here cannot record an event for those outside it.
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags > cudaEventRecordExternal) return note(cudaErrorInvalidValue);
+  if (flags) return note(is_capturing(stream) ? cudaErrorNotSupported : cudaErrorIllegalState);
+  return cudaEventRecord(event, stream);
+}
+
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return note_after_waiting(CB_RUNTIME(cuEventQuery)(event));
 }
@@ -85,37 +114,6 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  if (!milliseconds) return note(cudaErrorInvalidValue);
   return note(CB_RUNTIME(cuEventElapsedTime)(milliseconds, start, end));
 }
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-  return note(CB_RUNTIME(cuStreamBeginCapture_v2)(stream, mode));
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return note(CB_RUNTIME(cuStreamEndCapture)(stream, graph));
-}
-
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return note(CB_RUNTIME(cuStreamIsCapturing)(stream, status));
-}
-
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph,
-                                 unsigned long long flags) {
-  return cudaGraphInstantiateWithFlags(runnable, graph, flags);
-}
-
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* runnable, cudaGraph_t graph,
-                                          unsigned long long flags) {
-  return note(CB_RUNTIME(cuGraphInstantiateWithFlags)(runnable, graph, flags));
-}
-
-cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
-  return note(CB_RUNTIME(cuGraphLaunch)(runnable, stream));
-}
-
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable) {
-  return note(CB_RUNTIME(cuGraphExecDestroy)(runnable));
-}
-
-cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return note(CB_RUNTIME(cuGraphDestroy)(graph)); }

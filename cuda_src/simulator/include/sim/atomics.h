@@ -1,6 +1,7 @@
 // Atomic operations. One that changes nothing may be a thread polling, so it lets others run.
 #pragma once
 
+#include "loads.h"
 #include "thread.h"
 
 namespace cb_sim {
@@ -93,3 +94,91 @@ CB_ATOMIC(atomicExch, float, value, old == value)
 #undef CB_ATOMIC_CAS
 #undef CB_INTEGER_ATOMICS
 #undef CB_WORD_ATOMICS
+
+// The built-in atomics of CUDA 12.8. Each has the strongest order and the widest scope here.
+enum {
+  __NV_ATOMIC_RELAXED,
+  __NV_ATOMIC_CONSUME,
+  __NV_ATOMIC_ACQUIRE,
+  __NV_ATOMIC_RELEASE,
+  __NV_ATOMIC_ACQ_REL,
+  __NV_ATOMIC_SEQ_CST
+};
+enum {
+  __NV_THREAD_SCOPE_THREAD,
+  __NV_THREAD_SCOPE_BLOCK,
+  __NV_THREAD_SCOPE_CLUSTER,
+  __NV_THREAD_SCOPE_DEVICE,
+  __NV_THREAD_SCOPE_SYSTEM
+};
+
+#define CB_OPERAND typename cb_sim::Exactly<Value>::type
+#define CB_ATOMIC(name, updated)                                                   \
+  template <class Value>                                                           \
+  Value __nv_atomic_fetch_##name(Value* address, CB_OPERAND value, int, int = 0) { \
+    const auto update = [=](Value old) -> Value { return updated; };               \
+    const Value old = cb_sim::atomic_update(address, update);                      \
+    return cb_sim::polled(old, update(old) == old);                                \
+  }                                                                                \
+  template <class Value>                                                           \
+  void __nv_atomic_##name(Value* address, CB_OPERAND value, int order, int = 0) {  \
+    __nv_atomic_fetch_##name(address, value, order);                               \
+  }
+CB_ATOMIC(add, old + value)
+CB_ATOMIC(sub, old - value)
+CB_ATOMIC(and, (old & value))
+CB_ATOMIC(or, (old | value))
+CB_ATOMIC(xor, (old ^ value))
+CB_ATOMIC(min, value < old ? value : old)
+CB_ATOMIC(max, value > old ? value : old)
+#undef CB_ATOMIC
+
+template <class Value>
+void __nv_atomic_load(const Value* address, Value* result, int, int = 0) {
+  cb_sim::spin();
+  __atomic_load(address, result, __ATOMIC_SEQ_CST);
+}
+
+template <class Value>
+Value __nv_atomic_load_n(const Value* address, int, int = 0) {
+  cb_sim::spin();
+  return __atomic_load_n(address, __ATOMIC_SEQ_CST);
+}
+
+template <class Value>
+void __nv_atomic_store(Value* address, Value* value, int, int = 0) {
+  __atomic_store(address, value, __ATOMIC_SEQ_CST);
+}
+
+template <class Value>
+void __nv_atomic_store_n(Value* address, CB_OPERAND value, int order, int = 0) {
+  __nv_atomic_store(address, &value, order);
+}
+
+template <class Value>
+Value __nv_atomic_exchange_n(Value* address, CB_OPERAND value, int, int = 0) {
+  const Value old = cb_sim::atomic_update(address, [=](Value) { return value; });
+  return cb_sim::polled(old, __builtin_memcmp(&old, &value, sizeof(old)) == 0);
+}
+
+template <class Value>
+void __nv_atomic_exchange(Value* address, Value* value, Value* old, int order, int = 0) {
+  *old = __nv_atomic_exchange_n(address, *value, order);
+}
+
+template <class Value>
+bool __nv_atomic_compare_exchange(Value* address, Value* expected, Value* value, bool, int, int,
+                                  int = 0) {
+  const bool is_done = __atomic_compare_exchange(address, expected, value, false, __ATOMIC_SEQ_CST,
+                                                 __ATOMIC_SEQ_CST);
+  return cb_sim::polled(is_done, !is_done);
+}
+
+template <class Value>
+bool __nv_atomic_compare_exchange_n(Value* address, Value* expected, CB_OPERAND value, bool is_weak,
+                                    int order, int failure_order, int = 0) {
+  return __nv_atomic_compare_exchange(address, expected, &value, is_weak, order, failure_order);
+}
+#undef CB_OPERAND
+
+inline void __nv_atomic_thread_fence(int, int = 0) { __threadfence(); }

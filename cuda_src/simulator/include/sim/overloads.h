@@ -14,6 +14,18 @@ cudaError_t cudaMallocAsync(Element** pointer, size_t size, cudaStream_t stream)
 }
 
 template <class Element>
+cudaError_t cudaMallocFromPoolAsync(Element** pointer, size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)pointer, size, pool, stream);
+}
+
+template <class Element>
+cudaError_t cudaMallocAsync(Element** pointer, size_t size, cudaMemPool_t pool,
+                            cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)pointer, size, pool, stream);
+}
+
+template <class Element>
 cudaError_t cudaMallocManaged(Element** pointer, size_t size,
                               unsigned flags = cudaMemAttachGlobal) {
   return cudaMallocManaged((void**)pointer, size, flags);
@@ -111,6 +123,15 @@ cudaError_t cudaLaunchCooperativeKernel(Function* kernel, dim3 grid, dim3 block,
                                      stream);
 }
 
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* launch, void (*kernel)(Parameters...),
+                               Arguments&&... arguments) {
+  return [&](Parameters... converted) {
+    void* addresses[] = {(void*)&converted..., nullptr};
+    return cudaLaunchKernelExC(launch, (const void*)kernel, addresses);
+  }(static_cast<Arguments&&>(arguments)...);
+}
+
 template <class Function>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Function* kernel) {
   return cudaFuncGetAttributes(attributes, (const void*)kernel);
@@ -131,6 +152,27 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function 
                                                           int block_size, size_t shared_bytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, block_size,
                                                        shared_bytes);
+}
+
+template <class Function>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, Function kernel,
+                                                                   int block_size,
+                                                                   size_t shared_bytes,
+                                                                   unsigned flags) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void*)kernel,
+                                                                block_size, shared_bytes, flags);
+}
+
+template <class Function>
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, Function* kernel,
+                                                      int blocks, int block_size) {
+  return cudaOccupancyAvailableDynamicSMemPerBlock(shared_bytes, (const void*)kernel, blocks,
+                                                   block_size);
+}
+
+template <class Function>
+cudaError_t cudaFuncSetSharedMemConfig(Function* kernel, cudaSharedMemConfig bank_size) {
+  return cudaFuncSetSharedMemConfig((const void*)kernel, bank_size);
 }
 
 // Finds the largest block that keeps the most threads resident.
@@ -163,4 +205,11 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* grid_size, int* block_size, 
                                                size_t shared_bytes = 0, int largest = 0) {
   return cudaOccupancyMaxPotentialBlockSizeVariableSMem(
       grid_size, block_size, kernel, [=](int) { return shared_bytes; }, largest);
+}
+
+template <class Function>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int* grid_size, int* block_size,
+                                                        Function kernel, size_t shared_bytes = 0,
+                                                        int largest = 0, unsigned = 0) {
+  return cudaOccupancyMaxPotentialBlockSize(grid_size, block_size, kernel, shared_bytes, largest);
 }

@@ -1,0 +1,117 @@
+// The runtime API for capturing streams into graphs, and for launching those.
+#include <algorithm>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "capture.h"
+
+using namespace cb_sim;
+
+namespace {
+
+// Its address also tells threads apart.
+thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
+
+struct OpenCapture {
+  cudaStream_t stream;
+  cudaStreamCaptureMode mode;
+  const void* thread;
+
+  bool is_own() const { return thread == &thread_mode; }
+  bool is_visible() const { return stream != cudaStreamPerThread || is_own(); }
+};
+
+std::mutex captures_lock;
+
+// Those that this library began. The caller holds the lock.
+std::vector<OpenCapture>& open_captures() {
+  static auto& captures = *new std::vector<OpenCapture>;
+  const auto has_ended = [](const OpenCapture& capture) {
+    return capture.is_visible() && !is_capturing(capture.stream);
+  };
+  captures.erase(std::remove_if(captures.begin(), captures.end(), has_ended), captures.end());
+  return captures;
+}
+
+// To query a stream that is being captured gives the same error, and spoils the capture too.
+template <class Objects>
+cudaError_t spoil_captures(Objects objects) {
+  if (on_device()) return cudaSuccess;
+  const std::lock_guard lock(captures_lock);
+  int status = cudaSuccess;
+  for (const OpenCapture& capture : open_captures())
+    if (capture.is_visible() && objects(capture))
+      status = CB_RUNTIME(cuStreamQuery)(capture.stream);
+  return note(status);
+}
+
+bool is_mode(cudaStreamCaptureMode mode) { return unsigned(mode) <= cudaStreamCaptureModeRelaxed; }
+
+}  // namespace
+
+bool cb_sim::is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  CB_RUNTIME(cuStreamIsCapturing)(stream, &status);
+  return status != cudaStreamCaptureStatusNone;
+}
+
+cudaError_t cb_sim::forbid_in_strict_capture() {
+  return spoil_captures([](const OpenCapture& capture) {
+    const auto laxest = std::max(capture.mode, thread_mode);
+    return laxest == cudaStreamCaptureModeGlobal ||
+           (laxest == cudaStreamCaptureModeThreadLocal && capture.is_own());
+  });
+}
+
+cudaError_t cb_sim::forbid_in_any_capture() {
+  return spoil_captures([](const OpenCapture&) { return true; });
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  if (!mode || !is_mode(*mode)) return note(cudaErrorInvalidValue);
+  std::swap(*mode, thread_mode);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  if (!is_mode(mode)) return note(cudaErrorInvalidValue);
+  const std::lock_guard lock(captures_lock);
+  auto& captures = open_captures();
+  if (const int error = CB_RUNTIME(cuStreamBeginCapture_v2)(stream, mode)) return note(error);
+  captures.push_back({stream, mode, &thread_mode});
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  return note(CB_RUNTIME(cuStreamEndCapture)(stream, graph));
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  if (!status) return note(cudaErrorInvalidValue);
+  return note(CB_RUNTIME(cuStreamIsCapturing)(stream, status));
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* runnable, cudaGraph_t graph,
+                                 unsigned long long flags) {
+  return cudaGraphInstantiateWithFlags(runnable, graph, flags);
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* runnable, cudaGraph_t graph,
+                                          unsigned long long flags) {
+  return note(CB_RUNTIME(cuGraphInstantiateWithFlags)(runnable, graph, flags));
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t runnable, cudaStream_t) {
+  return note(runnable ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
+  return note(CB_RUNTIME(cuGraphLaunch)(runnable, stream));
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t runnable) {
+  return note(CB_RUNTIME(cuGraphExecDestroy)(runnable));
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return note(CB_RUNTIME(cuGraphDestroy)(graph)); }
