@@ -19,10 +19,23 @@ MOST_LINES = 400
 COMPARISON = re.compile(r"\b(CHECK|EXPECT\w*)\(")
 
 
-@functools.cache
 def library(stem, backend):
+    built = _build(stem, backend)
+    if isinstance(built, cb.BuildError):
+        pytest.fail(str(built), pytrace=False)
+    return built
+
+
+@functools.cache
+def _build(stem, backend):
+    """A failure is kept too, so that each test of a broken file does not build it again."""
     arch = {"arch": "sm_90"} if backend == "gpu" and not cb.has_gpu() else {}
-    return cb.compile(SOURCES / f"{stem}.cu", backend=backend, options=OPTIONS.get(stem), **arch)
+    try:
+        return cb.compile(
+            SOURCES / f"{stem}.cu", backend=backend, options=OPTIONS.get(stem), **arch
+        )
+    except cb.BuildError as error:
+        return error
 
 
 def scenarios_in(*stems):

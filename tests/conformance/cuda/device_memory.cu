@@ -95,6 +95,53 @@ SCENARIO(contended_atomics_lose_nothing) {
   EXPECT(tallies.narrow[1], 3 * blocks);
 }
 
+struct Cells {
+  int lowest, turn;
+  unsigned bits, count;
+  unsigned long long wide;
+  float real;
+};
+
+__global__ void use_built_in_atomics(Cells* cells) {
+  const int own = threadIdx.x;
+  __nv_atomic_add(&cells->real, 0.5f, __NV_ATOMIC_RELAXED);
+  __nv_atomic_fetch_sub(&cells->wide, 1ull, __NV_ATOMIC_ACQ_REL, __NV_THREAD_SCOPE_DEVICE);
+  __nv_atomic_min(&cells->lowest, -own, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_BLOCK);
+  __nv_atomic_or(&cells->bits, 1u << own % 7, __NV_ATOMIC_RELEASE);
+  for (unsigned seen = 0; !__nv_atomic_compare_exchange_n(
+           &cells->count, &seen, seen + 2, false, __NV_ATOMIC_SEQ_CST, __NV_ATOMIC_RELAXED);) {
+  }
+  __nv_atomic_thread_fence(__NV_ATOMIC_SEQ_CST, __NV_THREAD_SCOPE_DEVICE);
+  __syncthreads();
+  if (own == 32) __nv_atomic_store_n(&cells->turn, 5, __NV_ATOMIC_RELEASE);
+  if (own != 0) return;
+  while (__nv_atomic_load_n(&cells->turn, __NV_ATOMIC_ACQUIRE) == 0) {
+  }
+  CHECK(__nv_atomic_exchange_n(&cells->turn, 6, __NV_ATOMIC_RELAXED), 5);
+  CHECK(cells->real, 18.5);
+  CHECK(~cells->wide, 36);
+  CHECK(cells->lowest, -36);
+  CHECK(cells->bits, 127);
+  CHECK(cells->count, 74);
+}
+
+SCENARIO(built_in_atomics) {
+  Buffer<Cells> cells;
+  use_built_in_atomics<<<1, 37>>>(cells.data);
+}
+
+__global__ void convert_addresses(int* global) {
+  __shared__ int shared[2];
+  CHECK(__cvta_generic_to_shared(shared + 1) - __cvta_generic_to_shared(shared), 4);
+  CHECK(__cvta_shared_to_generic(__cvta_generic_to_shared(shared)) == shared, true);
+  CHECK(__cvta_global_to_generic(__cvta_generic_to_global(global)) == global, true);
+}
+
+SCENARIO(addresses_convert_between_spaces) {
+  Buffer<int> global;
+  convert_addresses<<<1, 1>>>(global.data);
+}
+
 struct Halves {
   __half2 pair;
   __nv_bfloat162 brain_pair;
