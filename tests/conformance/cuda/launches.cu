@@ -33,10 +33,10 @@ SCENARIO(forms_of_the_configuration) {
   EXPECT((deliver_shape<<<make_uint3(2, 3, 1), eight, 0, stream>>>(), delivery()), 2381);
   EXPECT((deliver_shape<<<{2, 3}, {4, 1, 5}, 0, 0>>>(), delivery()), 2345);
   EXPECT((deliver_shape<<<(eight >> 1), 1 << 2, 0, NULL>>>(), delivery()), 4141);
-  EXPECT((deliver_shape < <<eight<9 ? 2 : 3, larger(1, 7)>>>(), delivery()), 2171);
   EXPECT((deliver_shape<<<ceil(2.5), 1.9f, 0, cudaStreamPerThread>>>(), delivery()), 3111);
   EXPECT((deliver_shape<<<constant<5>, (constant<6>)>>>(), delivery()), 5161);
   // clang-format off
+  EXPECT((deliver_shape<<<eight < 9 ? 2 : 3, larger(1, 7)>>>(), delivery()), 2171);
   deliver_shape << < 7,  // A comment with >>> in it.
                      2 >> >
       ();
@@ -106,7 +106,9 @@ SCENARIO(forms_of_the_kernel) {
   EXPECT((summed<<<1, 1>>>(), delivery()), 0);
   EXPECT((::outer::hidden<<<1, 1>>>(5), delivery()), -5);
   EXPECT((table[1]<<<1, 1>>>(6), delivery()), -6);
-  EXPECT(((*table[0]) < < < 1, 1 >>> (7), delivery()), 7);
+  // clang-format off
+  EXPECT(((*table[0])<<<1, 1>>>(7), delivery()), 7);
+  // clang-format on
   EXPECT((launcher.member<<<1, 1>>>(8), delivery()), 16);
   EXPECT((launcher(9), delivery()), 18);
   EXPECT((LAUNCH(deliver, 10), delivery()), 10);

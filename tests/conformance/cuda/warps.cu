@@ -4,7 +4,7 @@
 
 #include "expect.cuh"
 
-constexpr unsigned all = 0xffffffff;
+constexpr unsigned whole_warp = 0xffffffff;
 
 __device__ unsigned lane_id() { return (threadIdx.y * blockDim.x + threadIdx.x) % 32; }
 
@@ -52,11 +52,11 @@ template <class Make>
 __device__ void shuffle_values(Make value_of) {
   const unsigned lane = lane_id();
   const auto own = value_of(lane);
-  CHECK(__shfl_sync(all, own, 31 - lane) == value_of(31 - lane), true);
-  CHECK(__shfl_up_sync(all, own, 3) == value_of(lane < 3 ? lane : lane - 3), true);
-  CHECK(__shfl_down_sync(all, own, 3) == value_of(lane > 28 ? lane : lane + 3), true);
-  CHECK(__shfl_xor_sync(all, own, 5) == value_of(lane ^ 5), true);
-  CHECK(sizeof(__shfl_sync(all, own, 0)), sizeof(+own));
+  CHECK(__shfl_sync(whole_warp, own, 31 - lane) == value_of(31 - lane), true);
+  CHECK(__shfl_up_sync(whole_warp, own, 3) == value_of(lane < 3 ? lane : lane - 3), true);
+  CHECK(__shfl_down_sync(whole_warp, own, 3) == value_of(lane > 28 ? lane : lane + 3), true);
+  CHECK(__shfl_xor_sync(whole_warp, own, 5) == value_of(lane ^ 5), true);
+  CHECK(sizeof(__shfl_sync(whole_warp, own, 0)), sizeof(+own));
 }
 
 __global__ void shuffle_each_type() {
@@ -74,7 +74,7 @@ __global__ void shuffle_each_type() {
   shuffle_values([](int lane) { return __floats2half2_rn(lane, -lane); });
   shuffle_values([](int lane) { return __int2bfloat16_rn(lane); });
   shuffle_values([](int lane) { return __floats2bfloat162_rn(lane, -lane); });
-  CHECK(__float_as_int(__shfl_xor_sync(all, __int_as_float(0x7f800001 + lane_id()), 1)),
+  CHECK(__float_as_int(__shfl_xor_sync(whole_warp, __int_as_float(0x7f800001 + lane_id()), 1)),
         0x7f800001 + (lane_id() ^ 1));
 }
 
@@ -83,8 +83,9 @@ SCENARIO(shuffles_carry_each_type) { shuffle_each_type<<<2, dim3(8, 8)>>>(); }
 __global__ void match_reals() {
   const bool is_odd = lane_id() % 2;
   int all_match = 0;
-  CHECK(__match_any_sync(all, is_odd ? -0.0f : 0.0f), is_odd ? 0xaaaaaaaa : 0x55555555);
-  CHECK(__match_all_sync(all, __longlong_as_double(0x7ff8000000000001), &all_match), all);
+  CHECK(__match_any_sync(whole_warp, is_odd ? -0.0f : 0.0f), is_odd ? 0xaaaaaaaa : 0x55555555);
+  CHECK(__match_all_sync(whole_warp, __longlong_as_double(0x7ff8000000000001), &all_match),
+        whole_warp);
   CHECK(all_match != 0, true);
 }
 
@@ -113,10 +114,10 @@ SCENARIO(parts_of_a_warp_meet_apart) { meet_in_branches<<<3, 64>>>(); }
 
 __global__ void meet_without(unsigned staying) {
   if (threadIdx.x >= staying) return;
-  const unsigned present = threadIdx.x < 32 ? all : (1u << staying % 32) - 1;
-  CHECK(__ballot_sync(all, 1), present);
-  CHECK(__all_sync(all, 1) != 0, true);
-  CHECK(__shfl_sync(all, threadIdx.x, 2), threadIdx.x / 32 * 32 + 2);
+  const unsigned present = threadIdx.x < 32 ? whole_warp : (1u << staying % 32) - 1;
+  CHECK(__ballot_sync(whole_warp, 1), present);
+  CHECK(__all_sync(whole_warp, 1) != 0, true);
+  CHECK(__shfl_sync(whole_warp, threadIdx.x, 2), threadIdx.x / 32 * 32 + 2);
 }
 
 SCENARIO(absent_lanes_are_not_waited_for) {
@@ -127,7 +128,7 @@ SCENARIO(absent_lanes_are_not_waited_for) {
 // CUDA does not promise that lanes stay together, but in code this plain they do.
 __global__ void find_active_lanes() {
   const unsigned at_start = __activemask(), lane = lane_id();
-  const unsigned present = threadIdx.x < 32 ? all : 0x1ff;
+  const unsigned present = threadIdx.x < 32 ? whole_warp : 0x1ff;
   unsigned in_branch = 0;
   if (lane % 3 == 0) in_branch = __activemask();
   __syncwarp();
