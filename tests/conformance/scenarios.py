@@ -10,7 +10,12 @@ import pytest
 import ctypes_bridge as cb
 
 SOURCES = Path(__file__).parent / "cuda"
-OPTIONS = {"nested_launches": ["-rdc=true"]}
+OPTIONS = {"nested_launches": ["-rdc=true"], "launches": ["--extended-lambda"]}
+SIMULATOR_BUGS = {
+    "aligned_shared_memory": "the alignment asked of a __shared__ variable is dropped",
+    "configuration_may_call_the_runtime": "the launch is taken for a call without <<<>>>",
+    "impossible_shapes_are_refused": "the error is that of CUDA 12",
+}
 OUTCOME = np.dtype(
     [(name, "u4") for name in ("runs", "failures", "block", "thread")]
     + [("observed", "f8"), ("expected", "f8")]
@@ -45,6 +50,15 @@ def scenarios_in(*stems):
 
 
 def run_scenario(stem, name, backend):
+    try:
+        _run(stem, name, backend)
+    except (pytest.fail.Exception, cb.KernelFault):
+        if backend == "sim" and name in SIMULATOR_BUGS:
+            pytest.xfail(SIMULATOR_BUGS[name])
+        raise
+
+
+def _run(stem, name, backend):
     outcomes = np.zeros(MOST_LINES, OUTCOME)
     last_error = getattr(library(stem, backend), name)(outcomes.ctypes.data)
     lines = ["", *(SOURCES / f"{stem}.cu").read_text().splitlines()]

@@ -1,4 +1,6 @@
 // Each way to write a launch, what becomes of its arguments, and the launches that are refused.
+#include <assert.h>
+
 #include "expect.cuh"
 
 __device__ double delivered;
@@ -145,6 +147,26 @@ SCENARIO(arguments_are_converted_and_copied) {
   take<<<2, 3>>>('x', 2.5f, 256, {1, 2, 3, 4}, large, NULL);
   take<<<2, 3>>>(120, 2.5, &large, make_float4(1, 2, 3, 4), large, 0);
   large.numbers[1899] = 0;
+}
+
+template <class Function>
+__global__ void deliver_result(Function function, int argument) {
+  assert(argument > 0);
+  delivered = function(argument);
+}
+
+struct Offset {
+  __device__ int operator()(int value) const { return value + amount + blockDim.x; }
+  int amount;
+};
+
+SCENARIO(function_objects_are_arguments) {
+  const double factor = 1.5;
+  const auto scale = [=] __device__(int value) { return factor * value + gridDim.x; };
+  const auto anywhere = [] __host__ __device__(int value) { return -value; };
+  EXPECT((deliver_result<<<1, 3>>>(Offset{20}, 100), delivery()), 123);
+  EXPECT((deliver_result<<<2, 1>>>(scale, 5), delivery()), 9.5);
+  EXPECT((deliver_result<<<1, 1>>>(anywhere, 5), delivery()), anywhere(5));
 }
 
 SCENARIO(launches_by_function) {
