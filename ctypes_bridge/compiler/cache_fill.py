@@ -54,7 +54,7 @@ def _store(entry: Path, product: Product, sources: Sources, start: int, backend:
         str(path): _observe(path, sources.contents.get(path), start)
         for path in sorted(product.dependencies | sources.contents.keys())
     }
-    library = entry / library_file_name(digest(product.library), backend)
+    library = entry / library_file_name(digest(product.library), backend, product.system)
     inputs = digest(ascii([entry.name, [seen[1] or seen[0] for seen in files.values()]]).encode())
     record = {
         "library": library.name,

@@ -1,4 +1,4 @@
-"""Finds the libraries that a build links, and reads the compiler's dependency lists."""
+"""What a linker is told, and the compiler's dependency lists."""
 
 from __future__ import annotations
 
@@ -20,13 +20,23 @@ def linker_flags(wrapped: Iterable[str]) -> list[str]:
     ]
 
 
-def find_library(name: str, folders: Iterable[Path]) -> Path | None:
+def definition_file(library: str, exports: Iterable[str]) -> bytes:
+    """A `.def` file, which names a DLL and lists what it exports."""
+    lines = [f'LIBRARY "{library}"', "EXPORTS", *(f'  "{name}"' for name in exports), ""]
+    return "\n".join(lines).encode()
+
+
+def find_library(
+    name: str,
+    folders: Iterable[Path],
+    patterns: Iterable[str] = ("lib{}.so", "lib{}.so.*", "lib{}.a"),
+) -> Path | None:
     """A library's file. NVIDIA's wheels have `libcublas.so.13` with no `libcublas.so` beside it."""
     if os.path.isabs(name):
         return Path(name)
     for folder in folders:
-        for pattern in (f"lib{name}.so", f"lib{name}.so.*", f"lib{name}.a"):
-            if found := sorted(folder.glob(pattern)):
+        for pattern in patterns:
+            if found := sorted(folder.glob(pattern.format(name))):
                 return found[0]
     return None
 

@@ -7,6 +7,7 @@ import stat
 import sys
 from pathlib import Path
 
+from ..abi.systems import THIS_SYSTEM, System
 from ..errors import BuildError
 
 _PACKAGE = Path(__file__).parent.parent
@@ -35,8 +36,8 @@ def include_dir() -> str:
     return str(INCLUDE)
 
 
-def library_file_name(name: str, backend: str) -> str:
-    return f"{name}{'.sim' if backend == 'sim' else ''}{'.dll' if os.name == 'nt' else '.so'}"
+def library_file_name(name: str, backend: str, system: System = THIS_SYSTEM) -> str:
+    return f"{name}{'.sim' * (backend == 'sim')}{'.dll' if system == 'windows' else '.so'}"
 
 
 def cache_root() -> Path:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..abi.container import embedded, sealed
 from ..abi.manifest import Manifest
+from ..abi.systems import System
 from ..abi.types import CType
 from ..errors import BuildError
 from . import wrapper
@@ -33,6 +34,7 @@ class Product:
     """`notes` are files for a person to read: the wrappers, and the commands with their output."""
 
     library: bytes
+    system: System
     dependencies: frozenset[Path]
     notes: dict[str, bytes]
 
@@ -67,9 +69,17 @@ class _Build:
             compiled = list(workers.map(self.compile_unit, units))
         facts = {index: ctype for _, found in compiled for index, ctype in found.items()}
         self.embed(toolchain.backend, facts)
-        library = self.steps.link([*(name for name, _ in compiled), *support.result()])
+        objects = [*(name for name, _ in compiled), *support.result()]
+        library = self.steps.link(objects, self.exports())
         self.notes["commands.txt"] = "\n".join(self.workshop.transcript).encode(errors="replace")
-        return Product(sealed(self.workshop.read(library)), self.dependencies(), self.notes)
+        return Product(
+            sealed(self.workshop.read(library)), self.steps.system, self.dependencies(), self.notes
+        )
+
+    def exports(self) -> list[str]:
+        functions = [each for found in self.scans for each in found.functions]
+        names = {each.name for each in functions if each.kind == "host" and all(each.scope)}
+        return sorted(names | {"main"} & self.unbound.keys())
 
     def dependencies(self) -> frozenset[Path]:
         # nvcc's own list garbles odd names, and has names from `#line` that were never files.

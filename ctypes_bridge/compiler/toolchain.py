@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from ..abi.systems import System
 from .recipe import Recipe
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class Steps(Protocol):
 
     architectures: tuple[str, ...]
     toolkit: str
+    system: System
     system_dirs: tuple[str, ...]
     notices: list[str]
 
@@ -33,8 +35,11 @@ class Steps(Protocol):
     def compile_support(self) -> list[str]:
         """The object files that every library contains."""
 
-    def link(self, objects: Sequence[str]) -> str:
-        """Link, with the manifest in `manifest.inc`, and return the name of the library."""
+    def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
+        """Link, with the manifest in `manifest.inc`, and return the name of the library.
+
+        `exports` are the user's own functions, which a DLL shows only when they are listed.
+        """
 
     def dependencies(self) -> set[Path]:
         """Every file that the commands so far have read."""

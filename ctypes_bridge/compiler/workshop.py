@@ -22,6 +22,11 @@ class CommandFailed(Exception):
         self.log = log
 
 
+def as_bytes(text: str) -> bytes:
+    """The reverse of `Workshop.read_text`."""
+    return text.encode(errors="surrogateescape")
+
+
 class Workshop:
     """Commands name files by plain relative names, since nvcc passes them through a shell."""
 
@@ -35,6 +40,10 @@ class Workshop:
 
     def read(self, name: str) -> bytes:
         return (self.folder / name).read_bytes()
+
+    def read_text(self, name: str) -> str:
+        """A compiler's output, whose string literals may be in any encoding."""
+        return self.read(name).decode(errors="surrogateescape").replace("\r\n", "\n")
 
     def response_file(self, name: str, arguments: Sequence[str]) -> str:
         """An `@file` argument, through which GCC and clang take any text as it is."""

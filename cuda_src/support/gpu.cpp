@@ -196,28 +196,29 @@ cb_status cb_describe_status(cb_status status) { return ctypes_bridge::report(st
 
 int cb_exit_status(int status) { return status; }
 
-// The linker sends the library's own calls of these functions here (--wrap).
+// The library's own calls of these functions come here, by the linker's --wrap or redirect.h.
 using ctypes_bridge::visit;
 
-extern "C" cudaError_t __real_cudaDeviceReset();
+CB_DECLARE_REAL(cudaDeviceReset)
 extern "C" CB_HIDDEN cudaError_t __wrap_cudaDeviceReset() {
-  return visit ? cudaDeviceSynchronize() : __real_cudaDeviceReset();
+  return visit ? cudaDeviceSynchronize() : CB_REAL(cudaDeviceReset)();
 }
 
 #if CUDART_VERSION < 13000
-extern "C" cudaError_t __real_cudaThreadExit();
+CB_DECLARE_REAL(cudaThreadExit)
 extern "C" CB_HIDDEN cudaError_t __wrap_cudaThreadExit() {
-  return visit ? cudaDeviceSynchronize() : __real_cudaThreadExit();
+  return visit ? cudaDeviceSynchronize() : CB_REAL(cudaThreadExit)();
 }
 #endif
 
 // The real function would move to the primary context, where the caller's pointers may not live.
-extern "C" cudaError_t __real_cudaSetDevice(int device);
+CB_DECLARE_REAL(cudaSetDevice)
 extern "C" CB_HIDDEN cudaError_t __wrap_cudaSetDevice(int device) {
-  if (!visit || !visit->context || device != visit->device) return __real_cudaSetDevice(device);
+  if (!visit || !visit->context || device != visit->device) return CB_REAL(cudaSetDevice)(device);
   return static_cast<cudaError_t>(ctypes_bridge::driver().set_context(visit->context));
 }
 
+#ifdef __ELF__
 extern "C" unsigned __real___cudaPushCallConfiguration(dim3, dim3, size_t, cudaStream_t);
 extern "C" CB_HIDDEN unsigned __wrap___cudaPushCallConfiguration(dim3 grid, dim3 block,
                                                                  size_t shared_bytes,
@@ -225,3 +226,4 @@ extern "C" CB_HIDDEN unsigned __wrap___cudaPushCallConfiguration(dim3 grid, dim3
   if (visit) visit->launched = true;
   return __real___cudaPushCallConfiguration(grid, block, shared_bytes, stream);
 }
+#endif

@@ -1,10 +1,14 @@
 // Stops exceptions, exit() and failed asserts at the edge of the library.
 //
-// The linker sends the library's own calls of exit() and its kin here (--wrap). Outside a call
-// from the bridge they go on to the real functions, so a C caller sees no difference.
+// The library's own calls of exit() and its kin come here, by the linker's --wrap or redirect.h.
+// Outside a call from the bridge they go on to the real functions, so a C caller sees no change.
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#ifndef _WIN32
+#include <unistd.h>
+#endif
 
 #include <exception>
 #include <string>
@@ -67,22 +71,25 @@ cb_status run_guarded(HostCall call, const cb_packet* packet, void* result) {
 const char* cb_error_text() { return ctypes_bridge::error_text; }
 
 #define CB_WRAP_EXIT(name)                                            \
-  extern "C" void __real_##name(int status);                          \
+  CB_DECLARE_REAL(name)                                               \
   extern "C" CB_HIDDEN void __wrap_##name(int status) {               \
     ctypes_bridge::escape_if_guarded("called " #name "(%d)", status); \
-    __real_##name(cb_exit_status(status));                            \
+    CB_REAL(name)(cb_exit_status(status));                            \
   }
 
 CB_WRAP_EXIT(exit)
 CB_WRAP_EXIT(_exit)
-CB_WRAP_EXIT(_Exit)
-CB_WRAP_EXIT(quick_exit)
 
-extern "C" void __real_abort();
+CB_DECLARE_REAL(abort)
 extern "C" CB_HIDDEN void __wrap_abort() {
   ctypes_bridge::escape_if_guarded("called abort()");
-  __real_abort();
+  CB_REAL(abort)();
 }
+
+#ifdef __ELF__
+
+CB_WRAP_EXIT(_Exit)
+CB_WRAP_EXIT(quick_exit)
 
 extern "C" void __real___assert_fail(const char*, const char*, unsigned, const char*);
 extern "C" CB_HIDDEN void __wrap___assert_fail(const char* condition, const char* file,
@@ -90,3 +97,24 @@ extern "C" CB_HIDDEN void __wrap___assert_fail(const char* condition, const char
   ctypes_bridge::escape_if_guarded("failed assert(%s) at %s:%u", condition, file, line);
   __real___assert_fail(condition, file, line, function);
 }
+
+#else
+
+template <class Letter>
+static void assert_failed(const char* format, const Letter* condition, const Letter* file,
+                          unsigned line) {
+  ctypes_bridge::escape_if_guarded(format, condition, file, line);
+  fprintf(stderr, "%s\n", cb_error_text());
+  abort();
+}
+
+extern "C" CB_HIDDEN void cb_assert_failed(const char* condition, const char* file, unsigned line) {
+  assert_failed("failed assert(%s) at %s:%u", condition, file, line);
+}
+
+extern "C" CB_HIDDEN void cb_wide_assert_failed(const wchar_t* condition, const wchar_t* file,
+                                                unsigned line) {
+  assert_failed("failed assert(%ls) at %ls:%u", condition, file, line);
+}
+
+#endif

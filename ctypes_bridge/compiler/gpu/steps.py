@@ -29,6 +29,7 @@ class NvccSteps:
         self, nvcc: Path, cards: Sequence[str], recipe: Recipe, staged: Staged, workshop: Workshop
     ) -> None:
         self.recipe = recipe
+        self.system = "linux"
         self.workshop = workshop
         self.notices: list[str] = []
         self.read_files: set[Path] = set()
@@ -84,7 +85,7 @@ class NvccSteps:
         command = [*self.nvcc, *self.support_flags, self.targets[0]]
         return [self._compile(command, self._fetch(SUPPORT / name)) for name in _SUPPORT_FILES]
 
-    def link(self, objects: Sequence[str]) -> str:
+    def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
         flags = linking.linker_flags([*linking.GUARDED_FUNCTIONS, *_WRAPPED])
         flags += [f"-L{folder}" for folder in (*self.recipe.library_dirs, *self.toolkit_dirs)]
         inputs = [*objects, self._fetch(SUPPORT / "manifest.c")]

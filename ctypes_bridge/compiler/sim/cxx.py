@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,10 @@ _USUAL_NAMES = ("g++", "clang++", "c++")
 class Cxx:
     program: Path
     backend: str = "sim"
+
+    @property
+    def command(self) -> list[str]:
+        return [str(self.program), *["c++"] * (self.program.stem == "zig")]
 
     def identity(self) -> object:
         return identity_of([self.program])
@@ -49,7 +54,10 @@ def find_cxx() -> Cxx:
     for name in _USUAL_NAMES:
         if path := on_path(name):
             return Cxx(path)
+    for site in sys.path:
+        if is_program(path := Path(site, "ziglang", "zig.exe" if os.name == "nt" else "zig")):
+            return Cxx(path.absolute())
     raise BuildError(
         f"The simulator needs a C++ compiler, and PATH has none of {', '.join(_USUAL_NAMES)}. "
-        f"Install one, or set {CXX_VARIABLE} to its path."
+        f"Install one, as with `pip install ziglang`, or set {CXX_VARIABLE} to its path."
     )

@@ -17,14 +17,15 @@ from .cxx import Cxx
 
 def source_files() -> list[Path]:
     """All that the objects can depend on."""
-    folders = [SIMULATOR / "runtime", SIMULATOR / "library", SUPPORT, INCLUDE / "ctypes_bridge"]
-    folders += [SIMULATOR / "include", SIMULATOR / "include" / "sim"]
+    folders = [SIMULATOR / name for name in ("platform", "runtime", "library", "include")]
+    folders += [SIMULATOR / "include" / "sim", SUPPORT, INCLUDE / "ctypes_bridge"]
     return sorted(path for folder in folders for path in folder.glob("*.*"))
 
 
 def runtime_objects(cxx: Cxx, flags: list[str], workshop: Workshop) -> list[str]:
     """Put the object files in the workshop, from the cache if they are there."""
     parts = {
+        "platform": sorted((SIMULATOR / "platform").glob("*.cpp")),
         "runtime": sorted((SIMULATOR / "runtime").glob("*.cpp")),
         "library": [
             *sorted((SIMULATOR / "library").glob("*.cpp")),
@@ -44,7 +45,7 @@ def runtime_objects(cxx: Cxx, flags: list[str], workshop: Workshop) -> list[str]
                 return workshop.write(name, unsealed(content))
             source = workshop.write(f"{part}.cpp", b"".join(map(include_only, parts[part])))
             own = ["-std=c++17", "-O2", "-fvisibility=hidden", f"-I{INCLUDE}"]
-            workshop.run([str(cxx.program), *flags, *own, "-c", source, "-o", name])
+            workshop.run([*cxx.command, *flags, *own, "-c", source, "-o", name])
             write_whole(cached, sealed(workshop.read(name)))
         return name
 

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ...errors import BuildError
 from .. import linking
-from ..locations import INCLUDE, SIMULATOR, SUPPORT
+from ..locations import INCLUDE, SIMULATOR, SUPPORT, library_file_name
 from ..recipe import BINARY_SUFFIXES, Recipe
 from ..sources import Staged
 from ..tokens import Unbalanced, files_in
-from ..workshop import CommandFailed, Workshop
+from ..workshop import CommandFailed, Workshop, as_bytes
 from . import refusals
 from .cxx import Cxx
+from .dialect import Dialect
 from .options import translate
 from .passes import merge_host_view
 from .rewriter import Rewriter
@@ -27,26 +28,6 @@ _CUDA_MACROS = [
     *("-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0"),
 ]
 _DEVICE_VIEW = "-D__CUDA_ARCH__=800"
-
-# Code that a GPU tolerates must not be taken for undefined and optimized away.
-_AS_ON_A_GPU = [
-    *("-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops"),
-    *("-fno-delete-null-pointer-checks", "-fstack-clash-protection", "-fno-math-errno"),
-    *("-w", "-Wno-narrowing", "-Wno-register", "-U_FORTIFY_SOURCE"),
-]
-_FOR_GCC = ["-fno-gnu-unique"]
-_FOR_CLANG = ["-Wno-reserved-user-defined-literal", "-Wno-non-pod-varargs"]
-
-# Each volatile access calls access_hooks.cpp, from code that is laid out in the source's order.
-_LOCKSTEP_FOR_GCC = [
-    *("-fsanitize=thread", "--param=tsan-distinguish-volatile=1"),
-    *("--param=tsan-instrument-func-entry-exit=0", "-O1"),
-    *("-fno-reorder-blocks", "-fno-thread-jumps", "-fno-tree-dominator-opts", "-fno-tree-ch"),
-]
-_LOCKSTEP_FOR_CLANG = [
-    *("-fsanitize=thread", "-mllvm", "-tsan-distinguish-volatile"),
-    *("-fno-sanitize-thread-func-entry-exit", "-O0"),
-]
 
 # Without the math headers, these could silently mean a function of the user's or of C's.
 _MATH_WORDS = re.compile(
@@ -72,14 +53,11 @@ class CxxSteps:
         self.has_two_views = "__CUDA_ARCH__" in staged.sources.text
         self.needs_math = bool(_MATH_WORDS.search(staged.sources.text))
 
-        macros = workshop.run([str(cxx.program), "-dM", "-E", "-x", "c", os.devnull])
-        self.is_clang = "__clang__" in macros
-        # -mtls-dialect=gnu2 is quicker, but before glibc 2.40 it can clobber vector registers.
-        self.base_flags = ["-fPIC", "-fdata-sections", "-pthread", "-U_FORTIFY_SOURCE"]
-        self.base_flags += _FOR_CLANG if self.is_clang else _FOR_GCC
+        self.dialect = Dialect.of(workshop.run([*cxx.command, "-dM", "-E", "-x", "c", "-"]))
+        self.system = self.dialect.system
         self.own_flags = translate(recipe.options)
-        self.command = [str(cxx.program), *self.base_flags, *_AS_ON_A_GPU, "-std=c++17", "-O2"]
-        self.command += [*self.own_flags, "-fno-lto"]
+        self.command = [*cxx.command, *self.dialect.base_flags, *self.dialect.as_on_a_gpu]
+        self.command += ["-std=c++17", "-O2", *self.own_flags, "-fno-lto"]
 
         folders = [*staged.include_dirs, self._refusing_headers(staged), INCLUDE, _HEADERS]
         self.search = ["-DCB_SIMULATOR", *(f"-I{folder}" for folder in folders)]
@@ -98,9 +76,9 @@ class CxxSteps:
         return self._compile(source)
 
     def compile_support(self) -> list[str]:
-        return runtime_objects(self.cxx, self.base_flags, self.workshop)
+        return runtime_objects(self.cxx, self.dialect.base_flags, self.workshop)
 
-    def link(self, objects: Sequence[str]) -> str:
+    def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
         given = [each for each in self.recipe.paths if each.suffix.lower() in BINARY_SUFFIXES]
         flags = [*map(str, given), *(f"-L{folder}" for folder in self.recipe.library_dirs)]
         for name in self.recipe.libraries:
@@ -108,16 +86,20 @@ class CxxSteps:
                 raise BuildError(f"error: {refusals.refusal(feature, f'the library {name}')}")
             if library := linking.find_library(name, self.recipe.library_dirs):
                 given.append(library)
-                flags += linking.shared_library_flags(library)
+                flags += self.dialect.flags_to_link(library)
             elif name not in ("cuda", "cudart", "cudart_static", "cudadevrt"):
                 flags.append(f"-l{name}")
         self.read_files.update(given)
         manifest = ["-I.", "-x", "c", str(SUPPORT / "manifest.c"), "-x", "none"]
-        flags += [*linking.linker_flags(linking.GUARDED_FUNCTIONS), "-ldl"]
+        output = library_file_name("library", "sim", self.system)
+        name = library_file_name(self.recipe.name, "sim", self.system)
+        listed = self.workshop.write("exports.def", linking.definition_file(name, exports))
         own = [flag for flag in self.own_flags if not flag.startswith("-std=")]
-        command = [str(self.cxx.program), "-shared", "-fPIC", "-pthread", "-w", *own, *manifest]
-        self.workshop.run([*command, *objects, *flags, "-o", "library.so"])
-        return "library.so"
+        command = [*self.cxx.command, "-shared", *self.dialect.base_flags, "-w", *own, *manifest]
+        self.workshop.run(
+            [*command, *objects, *flags, *self.dialect.link_flags(listed), "-o", output]
+        )
+        return output
 
     def dependencies(self) -> set[Path]:
         return self.read_files | set(source_files())
@@ -125,9 +107,7 @@ class CxxSteps:
     def _compile(self, source: str) -> str:
         output = f"{source}.o"
         if not source.endswith(".cu"):
-            name = self.workshop.write(
-                _intermediate(source), os.fsencode(self._preprocessed(source))
-            )
+            name = self.workshop.write(_intermediate(source), as_bytes(self._preprocessed(source)))
             language = ["-x", "cpp-output"] if source.endswith(".c") else []
             self.workshop.run([*self._command_for(source), *language, "-c", name, "-o", output])
             return output
@@ -141,8 +121,8 @@ class CxxSteps:
         except Unbalanced as problem:
             raise CommandFailed(command, f"{problem}\n") from None
         if view.uses_volatile:
-            command += _LOCKSTEP_FOR_CLANG if self.is_clang else _LOCKSTEP_FOR_GCC
-        name = self.workshop.write(_intermediate(source), os.fsencode(view.result()))
+            command += self.dialect.lockstep
+        name = self.workshop.write(_intermediate(source), as_bytes(view.result()))
         try:
             self.workshop.run([*command, "-c", name, "-o", output])
         except CommandFailed as failure:
@@ -157,6 +137,8 @@ class CxxSteps:
         if source.endswith(".cu"):
             prelude = [*_CUDA_MACROS, *["-DCB_WITHOUT_MATH"] * (not self.needs_math)]
             prelude += ["-include", str(_HEADERS / "cuda_runtime.h")]
+        if self.system != "linux":
+            prelude += ["-include", str(INCLUDE / "ctypes_bridge" / "redirect.h")]
         language = ["-x", "c" if source.endswith(".c") else "c++"]
         output = f"{source}.preprocessed"
         command = [*self._command_for(source), *self.search, *self.defines, *prelude, *flags]
@@ -166,7 +148,7 @@ class CxxSteps:
             if message := refusals.refused_header(failure.log):
                 raise BuildError(message, failure.command) from None
             raise
-        text = os.fsdecode(self.workshop.read(output))
+        text = self.workshop.read_text(output)
         self.read_files.update(self.workshop.folder / name for name in files_in(text))
         return text
 

@@ -11,6 +11,16 @@
 #define CB_HIDDEN __attribute__((visibility("hidden")))
 #endif
 
+// The function that a `__wrap_` one stands in for. Where redirect.h does the linker's work, the
+// support code still has it under its own name.
+#ifdef __ELF__
+#define CB_REAL(name) __real_##name
+#define CB_DECLARE_REAL(name) extern "C" decltype(name) __real_##name;
+#else
+#define CB_REAL(name) name
+#define CB_DECLARE_REAL(name)
+#endif
+
 namespace ctypes_bridge {
 
 using HostCall = void (*)(const cb_packet* packet, void* result);

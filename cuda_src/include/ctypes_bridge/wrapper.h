@@ -68,9 +68,11 @@ cb_status launch(Pointer kernel, KernelHandle& handle, const cb_packet* packet) 
   }                                                                                         \
   CB_HOST_PASS(CB_DESCRIBE(entry, ::ctypes_bridge::Signature<decltype(kernel)>::type))
 
+// The call goes through `volatile`, so that an inline function gets a symbol to export too.
 #define CB_HOST_FUNCTION(entry, symbol, function)                                   \
   static void cb_invoke_##symbol(const cb_packet* cb_call, void* cb_result) {       \
-    ::ctypes_bridge::invoke(function, cb_call, cb_result);                          \
+    const volatile auto cb_target = function;                                       \
+    ::ctypes_bridge::invoke(cb_target, cb_call, cb_result);                         \
   }                                                                                 \
   CB_EXPORT cb_status cb_call_##symbol(const cb_packet* cb_call, void* cb_result) { \
     return ::ctypes_bridge::call_host(cb_invoke_##symbol, cb_call, cb_result);      \

@@ -96,6 +96,19 @@ cudaError_t launch_untyped(const void* function, void** arguments, const Configu
   return launch_held(wanted);
 }
 
+// A kernel's function only copies its arguments, so any bytes will do for them. Every word that it
+// can find in a register or on the stack points to zeros, as some ABIs pass a struct by address.
+template <size_t... Each>
+void call_with_any_arguments(const void* function, std::index_sequence<Each...>) {
+  struct Addresses {
+    const void* each[4096];  // No kernel's parameters are larger.
+  } zeros{}, rest;
+  std::fill(std::begin(rest.each), std::end(rest.each), &zeros);
+  Addresses* const any[] = {(static_cast<void>(Each), &zeros)...};
+  using Function = void (*)(decltype(+any[Each])..., Addresses);
+  reinterpret_cast<Function>(const_cast<void*>(function))(any[Each]..., rest);
+}
+
 }  // namespace
 
 void hold(Recorded recorded) {
@@ -139,18 +152,9 @@ void launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   if (held.kernel) launch_held({grid, block, shared_bytes, stream, false});
 }
 
-// A kernel's function only copies its arguments, so it is safe to call with any bytes for them.
-// This one argument is larger than any kernel's parameters, and what is copied is thrown away.
 Kernel* kernel_at(const void* function) {
   if (!function) return nullptr;
-  struct Addresses {
-    const void* each[4096];
-  } zeros{}, arguments;
-  std::fill(std::begin(arguments.each), std::end(arguments.each), &zeros);
-  using Any = const void*;
-  Any any = &zeros;
-  reinterpret_cast<void (*)(Any, Any, Any, Any, Any, Any, Any, Any, Addresses)>(
-      const_cast<void*>(function))(any, any, any, any, any, any, any, any, arguments);
+  call_with_any_arguments(function, std::make_index_sequence<128>());
   const Recorded recorded = take_held();
   if (recorded.kernel) recorded.destroy(recorded.closure);
   return recorded.kernel;

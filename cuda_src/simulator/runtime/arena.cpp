@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "platform.h"
+#include "../platform/platform.h"
 
 namespace cb_sim {
 namespace {

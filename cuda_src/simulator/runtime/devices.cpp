@@ -6,7 +6,7 @@
 #include <iterator>
 #include <vector>
 
-#include "platform.h"
+#include "../platform/platform.h"
 
 namespace cb_sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../../include/ctypes_bridge/support.h"
-#include "platform.h"
+#include "../platform/platform.h"
 
 // Finds a function in this library's own runtime.
 CB_EXPORT void* cb_simulator_v1(const char* name) {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "../include/sim/interface.h"
-#include "platform.h"
+#include "../platform/platform.h"
 
 namespace cb_sim {
 

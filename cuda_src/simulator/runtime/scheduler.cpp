@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <new>
+#include <thread>
 
 #include "../include/driver_types.h"
 
@@ -86,7 +87,6 @@ Scheduler::Scheduler() : home_(platform::this_thread_as_fiber()) {
   block_.scheduler = this;
   block_.services = &services;
   block_.dynamic_shared = new_shared_memory(most_shared_bytes, 1024);
-  platform::prepare_thread_for_traps();
 }
 
 void Scheduler::work_on(Job& job) {
@@ -240,14 +240,12 @@ platform::Fiber* Scheduler::fresh_fiber() {
     fiber = spare_fibers.back();
     spare_fibers.pop_back();
   }
-  if (!fiber && !(fiber = platform::new_fiber())) {
-    job_->claim_fault(cudaErrorLaunchOutOfResources);
-    return nullptr;
-  }
-  owned_.push_back(fiber);
+  if (!fiber) fiber = platform::new_fiber();
+  if (fiber) owned_.push_back(fiber);
   idle_.reserve(most_threads + 1);
-  platform::start_at(fiber, run_fiber);
-  return fiber;
+  if (fiber && platform::start_at(fiber, run_fiber)) return fiber;
+  job_->claim_fault(cudaErrorLaunchOutOfResources);
+  return nullptr;
 }
 
 void Scheduler::keep_output() {
@@ -285,30 +283,34 @@ void Scheduler::abandon() {
   __builtin_unreachable();
 }
 
-void Scheduler::on_trap(platform::Trap trap, const void* address, const void* instruction) {
-  if (!current || !current->running_ || current->running_ == current->home_) return;
-  Scheduler& self = *current;
+bool Scheduler::claims(platform::Trap trap, const void* instruction) const {
+  if (!running_ || running_ == home_) return false;
+  if (trap != platform::Trap::stop_request) return true;
+  // Inside another library, such as in malloc, it may hold a lock. The request comes again.
+  const platform::CodeRange code = job_->kernel_code;
+  const bool is_elsewhere = instruction && (instruction < code.start || instruction >= code.end);
+  return job_->error && !is_in_runtime_ && !is_elsewhere;
+}
+
+void Scheduler::handle(platform::Trap trap, const void* address) {
+  using platform::Trap;
+  if (trap == Trap::bad_address && platform::overflows(running_, address))
+    trap = Trap::stack_overflow;
   switch (trap) {
-    case platform::Trap::stop_request: {
-      // Inside another library, such as in malloc, it may hold a lock. The request comes again.
-      const platform::CodeRange code = self.job_->kernel_code;
-      const bool is_elsewhere =
-          instruction && (instruction < code.start || instruction >= code.end);
-      if (self.job_->error && !self.is_in_runtime_ && !is_elsewhere) self.abandon();
-      return;
-    }
-    case platform::Trap::division:
-      self.fault(cudaErrorLaunchFailure, "divided an integer by zero, or the lowest one by -1");
-    case platform::Trap::bad_instruction:
-      self.fault(cudaErrorIllegalInstruction,
-                 "reached code that cannot run, such as the end of a function with no return");
-    case platform::Trap::bad_address:
-      if (platform::overflows(self.running_, address))
-        self.fault(cudaErrorIllegalAddress,
-                   "overflowed its stack. Look for endless recursion, or a huge local array");
-      if (!address) self.fault(cudaErrorIllegalAddress, "used a null, wild or misaligned pointer");
-      self.fault(cudaErrorIllegalAddress, "touched the address %p, which is not device memory",
-                 address);
+    case Trap::stop_request:
+      abandon();
+    case Trap::division:
+      fault(cudaErrorLaunchFailure, "divided an integer by zero, or the lowest one by -1");
+    case Trap::bad_instruction:
+      fault(cudaErrorIllegalInstruction,
+            "reached code that cannot run, such as the end of a function with no return");
+    case Trap::stack_overflow:
+      fault(cudaErrorIllegalAddress,
+            "overflowed its stack. Look for endless recursion, or a huge local array");
+    case Trap::bad_address:
+      if (!address) fault(cudaErrorIllegalAddress, "used a null, wild or misaligned pointer");
+      fault(cudaErrorIllegalAddress, "touched the address 0x%llx, which is not device memory",
+            reinterpret_cast<Bits>(address));
   }
 }
 

@@ -14,14 +14,15 @@ namespace cb_sim {
 //
 // A warp runs until none of its lanes can, and then the next warp has its turn. Whatever a lane
 // waits for is decided at that point, when every lane has either ended or is waiting too.
-class Scheduler {
+class Scheduler final : public platform::TrapHandler {
  public:
   Scheduler();
 
   // Runs blocks of the job until none is left, or the job has a fault.
   void work_on(Job& job);
 
-  static void on_trap(platform::Trap trap, const void* address, const void* instruction);
+  bool claims(platform::Trap trap, const void* instruction) const override;
+  void handle(platform::Trap trap, const void* address) override;
 
  private:
   using Fiber = platform::Fiber;

@@ -1,12 +1,14 @@
 // Spreads a grid's blocks over OS threads, while the caller watches for faults and for Ctrl-C.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <memory>
+#include <thread>
 
 #include "exports.h"
 #include "scheduler.h"
@@ -40,7 +42,7 @@ class Workers {
   void run(Job& job) {
     const std::lock_guard turn(turn_);
     const platform::InterruptWatch watch;
-    platform::handle_traps(Scheduler::on_trap);
+    platform::intercept_traps();
     const auto at_once =
         unsigned(std::min<Bits>(job.block_count, most_fibers / job.threads_per_block));
     enlisted_ = 0;
@@ -70,7 +72,7 @@ class Workers {
   struct Worker {
     std::atomic<Job*> job{nullptr};
     std::condition_variable wake;
-    std::thread thread;
+    std::atomic<platform::Thread*> thread{nullptr};
   };
 
   void enlist(Job& job, unsigned count) {
@@ -90,7 +92,7 @@ class Workers {
   bool hire() {
     Worker& worker = workers_.emplace_back();
     try {
-      worker.thread = std::thread([this, &worker] { serve(worker); });
+      std::thread([this, &worker] { serve(worker); }).detach();
       return true;
     } catch (const std::system_error&) {
       workers_.pop_back();
@@ -100,6 +102,7 @@ class Workers {
 
   void serve(Worker& worker) {
     const auto scheduler = std::make_unique<Scheduler>();
+    worker.thread = platform::send_own_traps_to(*scheduler);
     const auto has_job = [&] { return worker.job != nullptr; };
     while (true) {
       if (!comes_soon(has_job)) {
@@ -116,7 +119,7 @@ class Workers {
   void stop(Job& job) {
     job.kernel_code = platform::library_containing(reinterpret_cast<void*>(job.grid.run_threads));
     for (unsigned i = 0; i < enlisted_; ++i)
-      if (workers_[i].job) platform::request_stop(workers_[i].thread.native_handle());
+      if (workers_[i].job && workers_[i].thread) platform::request_stop(workers_[i].thread);
   }
 
   std::mutex turn_, lock_;
@@ -138,7 +141,7 @@ Workers& workers() {
 
 std::mutex output_lock;
 std::string& unprinted = *new std::string;
-thread_local std::string last_report;
+thread_local char last_report[sizeof(Job::report)];
 
 }  // namespace
 
@@ -169,13 +172,15 @@ int runtime::simRun(const Grid* grid) {
   }
   if (!job.error) return cudaSuccess;
   flush_device_output();
-  last_report =
-      job.report[0] ? job.report : grid->kernel + std::string(" found no room for its threads");
+  memcpy(last_report, job.report, sizeof(last_report));
+  if (!last_report[0])
+    snprintf(last_report, sizeof(last_report), "%.500s found no room for its threads",
+             grid->kernel);
   return job.error;
 }
 
 int runtime::simGetFault(const char** report) {
-  *report = last_report.c_str();
+  *report = last_report;
   return cudaSuccess;
 }
 

@@ -1,20 +1,24 @@
-// Memory, loaded libraries and signals, on Linux and its kin.
-#include <dlfcn.h>
-#include <link.h>
+// Memory and signals, on Linux and macOS.
+#ifndef _WIN32
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <ucontext.h>
+#include <sys/ucontext.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <string>
-#include <vector>
+#include <thread>
 
 #include "platform.h"
 
 namespace cb_sim::platform {
+
+struct Thread {
+  pthread_t handle;
+};
+
 namespace {
 
 constexpr int private_pages = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
@@ -23,15 +27,20 @@ constexpr int private_pages = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 constexpr int stop_signal = SIGURG;
 constexpr int trap_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, stop_signal};
 
-TrapHandler trap_handler;
+__thread TrapHandler* own_handler;
 struct sigaction displaced[NSIG];
 volatile sig_atomic_t interrupted;
 
-const void* instruction_in([[maybe_unused]] void* context) {
-#if defined(__x86_64__)
-  return reinterpret_cast<void*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+const void* instruction_in(void* context) {
+  [[maybe_unused]] const auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__APPLE__) && defined(__x86_64__)
+  return reinterpret_cast<void*>(registers->__ss.__rip);
+#elif defined(__APPLE__)
+  return reinterpret_cast<void*>(__darwin_arm_thread_state64_get_pc(registers->__ss));
+#elif defined(__x86_64__)
+  return reinterpret_cast<void*>(registers.gregs[REG_RIP]);
 #elif defined(__aarch64__)
-  return reinterpret_cast<void*>(static_cast<ucontext_t*>(context)->uc_mcontext.pc);
+  return reinterpret_cast<void*>(registers.pc);
 #else
   return nullptr;
 #endif
@@ -54,7 +63,8 @@ void on_trap(int signal, siginfo_t* info, void* context) {
                     : signal == SIGFPE                      ? Trap::division
                     : signal == SIGSEGV || signal == SIGBUS ? Trap::bad_address
                                                             : Trap::bad_instruction;
-  trap_handler(trap, info->si_addr, instruction_in(context));
+  if (own_handler && own_handler->claims(trap, instruction_in(context)))
+    own_handler->handle(trap, info->si_addr);
 
   // Python's faulthandler passes a signal back to the handler that it displaced, which is this.
   static __thread bool is_passing_on;
@@ -97,60 +107,26 @@ void decommit(char* start, size_t size) {
 size_t physical_memory() { return size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
 
 unsigned usable_cores() {
+#ifdef __linux__
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
   return std::max(1u, std::thread::hardware_concurrency());
-}
-
-void* first_export(const char* name) {
-  std::vector<std::string> paths;
-  const auto note_path = [](dl_phdr_info* library, size_t, void* paths) {
-    static_cast<std::vector<std::string>*>(paths)->push_back(library->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(note_path, &paths);
-  for (const std::string& path : paths) {
-    // The handle of the one that is found stays open, so that it is never unloaded.
-    void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (!library) continue;
-    if (void* symbol = dlsym(library, name)) return symbol;
-    dlclose(library);
-  }
-  return nullptr;
-}
-
-CodeRange library_containing(const void* code) {
-  CodeRange range{static_cast<const char*>(code), nullptr};
-  const auto search = [](dl_phdr_info* library, size_t, void* data) {
-    CodeRange& range = *static_cast<CodeRange*>(data);
-    for (int i = 0; i < library->dlpi_phnum; ++i) {
-      const auto& segment = library->dlpi_phdr[i];
-      const char* start = reinterpret_cast<const char*>(library->dlpi_addr + segment.p_vaddr);
-      if (segment.p_type == PT_LOAD && start <= range.start &&
-          range.start < start + segment.p_memsz) {
-        range = {start, start + segment.p_memsz};
-        return 1;
-      }
-    }
-    return 0;
-  };
-  dl_iterate_phdr(search, &range);
-  return range;
 }
 
 void after_fork(void (*reset)()) { pthread_atfork(nullptr, nullptr, reset); }
 
-void handle_traps(TrapHandler handler) {
+void intercept_traps() {
   // Another library may have put its own handlers in since the last launch.
   struct sigaction current;
   sigaction(SIGSEGV, nullptr, &current);
   if (current.sa_sigaction == on_trap) return;
-  trap_handler = handler;
   // A handler leaves by switching fibers, so its signal must not stay blocked.
   for (const int signal : trap_signals) install(signal, on_trap, SA_NODEFER | SA_RESTART);
 }
 
-void prepare_thread_for_traps() {
+Thread* send_own_traps_to(TrapHandler& handler) {
+  own_handler = &handler;
   // After a stack overflow, the handler needs a stack of its own.
   stack_t stack = {};
   stack.ss_size = 256 << 10;
@@ -161,9 +137,10 @@ void prepare_thread_for_traps() {
   sigfillset(&all_but_traps);
   for (const int signal : trap_signals) sigdelset(&all_but_traps, signal);
   pthread_sigmask(SIG_SETMASK, &all_but_traps, nullptr);
+  return new Thread{pthread_self()};
 }
 
-void request_stop(std::thread::native_handle_type thread) { pthread_kill(thread, stop_signal); }
+void request_stop(Thread* thread) { pthread_kill(thread->handle, stop_signal); }
 
 InterruptWatch::InterruptWatch() {
   interrupted = false;
@@ -181,3 +158,5 @@ InterruptWatch::~InterruptWatch() {
 bool InterruptWatch::was_interrupted() const { return interrupted; }
 
 }  // namespace cb_sim::platform
+
+#endif

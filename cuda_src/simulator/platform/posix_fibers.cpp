@@ -1,4 +1,6 @@
 // Fibers on guarded stacks. On x86-64 a switch is a few instructions, and elsewhere a ucontext's.
+#ifndef _WIN32
+
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -65,23 +67,25 @@ cb_sim_switch:
   .popsection
 )");
 
-void start_at(Fiber* fiber, void (*function)()) {
+bool start_at(Fiber* fiber, void (*function)()) {
   constexpr int saved_registers = 6;
   void** top = reinterpret_cast<void**>(fiber->top);
   *--top = nullptr;  // Where a return address would be. It ends a debugger's backtrace.
   *--top = reinterpret_cast<void*>(function);
   fiber->stack_pointer = top - saved_registers;
+  return true;
 }
 
 void switch_to(Fiber* from, Fiber* to) { cb_sim_switch(&from->stack_pointer, to->stack_pointer); }
 
 #else
 
-void start_at(Fiber* fiber, void (*function)()) {
+bool start_at(Fiber* fiber, void (*function)()) {
   getcontext(&fiber->context);
   fiber->context.uc_stack.ss_sp = fiber->bottom;
   fiber->context.uc_stack.ss_size = fiber->top - fiber->bottom;
   makecontext(&fiber->context, function, 0);
+  return true;
 }
 
 void switch_to(Fiber* from, Fiber* to) { swapcontext(&from->context, &to->context); }
@@ -89,3 +93,5 @@ void switch_to(Fiber* from, Fiber* to) { swapcontext(&from->context, &to->contex
 #endif
 
 }  // namespace cb_sim::platform
+
+#endif

@@ -3,8 +3,6 @@
 
 #include <stddef.h>
 
-#include <thread>
-
 namespace cb_sim::platform {
 
 // Address space, which takes no memory until it is committed and touched.
@@ -24,17 +22,28 @@ void after_fork(void (*reset)());
 struct Fiber;
 Fiber* new_fiber();  // Null when the system has no more room.
 Fiber* this_thread_as_fiber();
-void start_at(Fiber* fiber, void (*function)());
+bool start_at(Fiber* fiber, void (*function)());  // False when the system has no more room.
 void switch_to(Fiber* from, Fiber* to);
 bool overflows(const Fiber* fiber, const void* address);
 
-enum class Trap { bad_address, division, bad_instruction, stop_request };
+enum class Trap { bad_address, stack_overflow, division, bad_instruction, stop_request };
 
-// Runs on the thread that trapped. It returns only if the trap is not the simulator's.
-using TrapHandler = void (*)(Trap trap, const void* address, const void* instruction);
-void handle_traps(TrapHandler handler);
-void prepare_thread_for_traps();
-void request_stop(std::thread::native_handle_type thread);
+// Decides about the traps of one thread.
+class TrapHandler {
+ public:
+  // Another thread may ask this, while the one in question stands still.
+  virtual bool claims(Trap trap, const void* instruction) const = 0;
+  // Runs on the thread that trapped, and leaves by switching to another fiber.
+  virtual void handle(Trap trap, const void* address) = 0;
+
+ protected:
+  ~TrapHandler() = default;
+};
+
+struct Thread;
+Thread* send_own_traps_to(TrapHandler& handler);
+void intercept_traps();
+void request_stop(Thread* thread);
 
 struct CodeRange {
   const char *start, *end;

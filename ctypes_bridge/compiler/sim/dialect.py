@@ -1,0 +1,79 @@
+"""The flags that differ between C++ compilers, and between the systems that they build for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...abi.systems import System
+from .. import linking
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`is_msvc` is for a clang that uses Microsoft's libraries and linker, and not MinGW's."""
+
+    system: System
+    is_clang: bool
+    is_msvc: bool = False
+
+    @staticmethod
+    def of(macros: str) -> Dialect:
+        """Read it from the macros that a compiler defines."""
+        defined = set(macros.split())
+        system: System = (
+            "windows" if "_WIN32" in defined else "macos" if "__APPLE__" in defined else "linux"
+        )
+        return Dialect(system, "__clang__" in defined, "_MSC_VER" in defined)
+
+    @property
+    def base_flags(self) -> list[str]:
+        # -mtls-dialect=gnu2 is quicker, but before glibc 2.40 it can clobber vector registers.
+        flags = ["-U_FORTIFY_SOURCE"]
+        if self.system == "windows":
+            flags += ["-D_USE_MATH_DEFINES"]
+        else:
+            flags += ["-fPIC", "-fdata-sections", "-pthread"]
+        if self.system == "macos":
+            flags += ["-D_XOPEN_SOURCE=700", "-D_DARWIN_C_SOURCE"]  # For <ucontext.h>.
+        if self.is_clang:
+            flags += ["-Wno-reserved-user-defined-literal", "-Wno-non-pod-varargs"]
+            flags += ["-fno-sanitize=undefined"]  # Zig turns it on.
+        elif self.system == "linux":
+            flags += ["-fno-gnu-unique"]  # Or libraries would share their inline statics.
+        return flags
+
+    @property
+    def as_on_a_gpu(self) -> list[str]:
+        """Code that a GPU tolerates must not be taken for undefined and optimized away."""
+        flags = ["-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops"]
+        flags += ["-fno-delete-null-pointer-checks", "-fno-math-errno"]
+        flags += ["-w", "-Wno-narrowing", "-Wno-register"]
+        # On the other systems, a large frame always touches each page of the stack.
+        return flags + ["-fstack-clash-protection"] * (self.system == "linux")
+
+    @property
+    def lockstep(self) -> list[str]:
+        """Each volatile access calls access_hooks.cpp, from code laid out in the source's order."""
+        if self.is_clang:
+            # Past the driver, which would refuse systems that have no sanitizer library.
+            own = ["-tsan-distinguish-volatile", "-tsan-instrument-func-entry-exit=0"]
+            passed = [word for flag in own for word in ("-mllvm", flag)]
+            return ["-Xclang", "-fsanitize=thread", *passed, "-O0"]
+        return [
+            *("-fsanitize=thread", "--param=tsan-distinguish-volatile=1"),
+            *("--param=tsan-instrument-func-entry-exit=0", "-O1", "-fno-reorder-blocks"),
+            *("-fno-thread-jumps", "-fno-tree-dominator-opts", "-fno-tree-ch"),
+        ]
+
+    def flags_to_link(self, library: Path) -> list[str]:
+        return linking.shared_library_flags(library) if self.system == "linux" else [str(library)]
+
+    def link_flags(self, definition_file: str) -> list[str]:
+        if self.system == "linux":
+            return [*linking.linker_flags(linking.GUARDED_FUNCTIONS), "-ldl"]
+        if self.system == "macos":
+            return ["-Wl,-dead_strip"]
+        if self.is_msvc:
+            return [f"-Wl,/DEF:{definition_file}"]
+        return [definition_file, "-static", "-Wl,--gc-sections"]

@@ -1,0 +1,10 @@
+// Windows' headers, without their macros for `min` and `max`.
+#pragma once
+
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+// This one needs the one before.
+#include <psapi.h>
