@@ -1,6 +1,7 @@
 """Habits of public CUDA programs that nvcc and a GPU accept, one small case for each kind."""
 
 import numpy as np
+import pytest
 
 import ctypes_bridge as cb
 
@@ -98,3 +99,21 @@ def test_a_class_with_shifts_of_its_own(backend):
     out = np.full(1, 77, np.int32)
     lib.k[1, 1](out, 2)
     assert out == 123
+
+
+def test_standard_headers_that_come_with_cooperative_groups(backend):
+    lib = cb.compile(
+        source="""
+        #include <cooperative_groups.h>
+        __global__ void k(float* out) { *out = (uintptr_t)out % 4 ? 0 : FLT_MAX; }
+        """
+    )
+    out = np.full(1, 77, np.float32)
+    lib.k[1, 1](out)
+    assert out == np.finfo(np.float32).max
+
+
+@pytest.mark.parametrize("name", ["CUmemAllocationProp", "CUlinkState", "CUjit_option"])
+def test_the_drivers_types_for_memory_and_linking_are_refused_by_name(sim, name):
+    with pytest.raises(cb.BuildError, match=rf"^source.cu:2: .* CUDA's driver API \({name}\)"):
+        cb.compile(source=f"#include <cuda.h>\n{name} setting;")

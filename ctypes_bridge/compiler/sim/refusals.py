@@ -39,7 +39,8 @@ _NAMES = {
     r"cudaGraph(Create|Add\w+|Clone|GetNodes|\w*Node\w*Params|ExecUpdate\w*)"
     r"|cuda(Kernel|Host|MemAlloc)NodeParams|cudaMemsetParams": "hand-built graphs",
     r"CU(result|device|deviceptr|context|module|function|stream|event|tensorMap)|CUDA_SUCCESS"
-    r"|cu(Init|(Ctx|Device|Mem|Module|Launch|Stream|Get)[A-Za-z0-9_]+)": "CUDA's driver API",
+    r"|CU(mem|link|jit)\w+"
+    r"|cu(Init|(Ctx|Device|Mem|Module|Launch|Link|Stream|Get)[A-Za-z0-9_]+)": "CUDA's driver API",
 }
 
 _ATTRIBUTE = "cudaDeviceGetAttribute with cudaDevAttr"
