@@ -16,7 +16,7 @@ CXX_FILES = $(shell find cuda_src examples benchmarks -type f \
 HAS_DRIVER = $(PYTHON) -c "import ctypes; ctypes.CDLL('libcuda.so.1')" 2>/dev/null
 IN_PARALLEL = $(shell $(PYTHON) -c "import xdist; print('-n auto --dist loadfile')" 2>/dev/null)
 
-.PHONY: demo build test lint bench clean
+.PHONY: demo build test test-windows test-packaging lint bench clean
 
 demo: build
 	$(PYTHON) examples/demo.py
@@ -26,6 +26,12 @@ build: $(READY)
 
 test: build
 	$(PYTHON) -m pytest -q -rfEs $(IN_PARALLEL) $(ARGS)
+
+test-windows: $(READY)
+	$(PYTHON) tests/windows/run.py $(ARGS)
+
+test-packaging: $(READY)
+	$(PYTHON) -m pytest -q $(IN_PARALLEL) --dist load tests/packaging $(ARGS)
 
 lint: $(LINT_READY)
 	$(PYTHON) -m ruff check .
@@ -39,7 +45,7 @@ bench: build
 	$(PYTHON) benchmarks/simulator.py
 
 clean:
-	rm -rf .venv ctypes_bridge/lib dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .wine ctypes_bridge/lib dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	find . -name __pycache__ -type d -prune -exec rm -rf {} +
 
 .venv/ready: pyproject.toml

@@ -24,6 +24,7 @@ def build_one(source: Path, backend: str, arch: list[str] | None) -> bool:
         sys.stderr.write(f"failed      {output.name}\n{error}\n")
         return False
     sys.stdout.write(f"{'up to date' if stamp(output) == before else 'built':<12}{output.name}\n")
+    os.utime(output)  # Or after an edit that changes no code, it would count as stale.
     return True
 
 

@@ -13,6 +13,7 @@ import pytest
 
 import ctypes_bridge as cb
 from ctypes_bridge.compiler.gpu.toolkit import find_nvcc
+from ctypes_bridge.compiler.sim.cxx import find_cxx
 
 ROOT = Path(__file__).parent.parent
 KERNELS = ROOT / "tests" / "kernels"
@@ -128,16 +129,26 @@ def runnable(backend):
     return lambda name: _compiled(name, backend)
 
 
+def plain_library(stem, *inputs):
+    """Build a library as someone else would, with no help from ctypes_bridge."""
+    path = stem.with_suffix(".dll" if os.name == "nt" else ".so")
+    flags = ["-static"] if os.name == "nt" else ["-fPIC", f"-Wl,-soname,{path.name}"]
+    command = [*find_cxx().command, "-shared", *flags, *inputs, "-o", path.name]
+    subprocess.run(command, cwd=path.parent, check=True)
+    return path
+
+
 @pytest.fixture
 def python():
     """Run a script in a new process, check that it ends well, and return the process."""
 
-    def run(script, *arguments, status=0, **environment):
+    def run(script, *arguments, status=0, folder=None, **environment):
         path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
         preamble = f"import numpy as np, ctypes_bridge as cb; KERNELS = {str(KERNELS)!r}\n"
         done = subprocess.run(
             [sys.executable, "-c", preamble + textwrap.dedent(script), *map(str, arguments)],
             env=os.environ | {"PYTHONPATH": path} | environment,
+            cwd=folder,
             capture_output=True,
             text=True,
             timeout=300,

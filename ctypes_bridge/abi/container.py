@@ -16,9 +16,7 @@ _MANIFEST_HEADER = struct.Struct("<16sII")
 _SEAL_MARKER = b"\x7fcb seal"
 _SEAL = struct.Struct("<I8s")
 
-_ELF_HEADER = struct.Struct("<40xQ10xHH")
-
-_REBUILD = "Build or copy it again."
+REBUILD = "Build or copy it again."
 
 
 def embedded(manifest: Manifest) -> bytes:
@@ -46,19 +44,14 @@ def seal_is_intact(library: bytes) -> bool:
     return checksum == zlib.crc32(memoryview(library)[: -_SEAL.size])
 
 
+def has_manifest(library: bytes) -> bool:
+    return _MANIFEST_MARKER in library
+
+
 def read_manifest(library: bytes, name: str) -> Manifest:
     """The manifest in a library's bytes. Errors call the file `name`."""
-    if has_seal(library) and not seal_is_intact(library):
-        raise LoadError(f"{name} is damaged: its checksum does not match. {_REBUILD}")
-    if len(library) < _declared_size(library):
-        raise LoadError(f"{name} is truncated: it has only {len(library):,} bytes. {_REBUILD}")
-    start = library.find(_MANIFEST_MARKER)
-    if start < 0:
-        raise LoadError(
-            f"{name} has no manifest, so it is not a library that ctypes_bridge built. "
-            "Build it with cb.build(), or compile its source with cb.compile()."
-        )
     try:
+        start = library.index(_MANIFEST_MARKER)
         _, length, checksum = _MANIFEST_HEADER.unpack_from(library, start)
         text = library[start + _MANIFEST_HEADER.size :][:length]
         if zlib.crc32(text) != checksum:
@@ -70,13 +63,4 @@ def read_manifest(library: bytes, name: str) -> Manifest:
             "Upgrade ctypes_bridge."
         ) from None
     except (ValueError, struct.error) as error:
-        raise LoadError(f"{name} has a damaged manifest: {error}. {_REBUILD}") from None
-
-
-def _declared_size(library: bytes) -> int:
-    """Where an ELF file says that it ends. A loader crashes on one that is cut short."""
-    if not library.startswith(b"\x7fELF"):
-        return 0
-    section_table, entry_size, entries = _ELF_HEADER.unpack_from(library.ljust(_ELF_HEADER.size))
-    size: int = section_table + entry_size * entries
-    return size
+        raise LoadError(f"{name} has a damaged manifest: {error}. {REBUILD}") from None

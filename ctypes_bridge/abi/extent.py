@@ -12,18 +12,18 @@ Extent = Callable[[Sequence[Any]], int]
 MAX_TOKENS = 200
 
 
-def _divide(a: int, b: int) -> int:
+def divide(a: int, b: int) -> int:
     """Division as C does it, toward zero."""
     return abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
 
 
-def _remainder(a: int, b: int) -> int:
-    return a - _divide(a, b) * b
+def remainder(a: int, b: int) -> int:
+    return a - divide(a, b) * b
 
 
 _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
     {"+": operator.add, "-": operator.sub},
-    {"*": operator.mul, "/": _divide, "%": _remainder},
+    {"*": operator.mul, "/": divide, "%": remainder},
 )
 
 

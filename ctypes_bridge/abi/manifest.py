@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_args
 
 from .packet import offsets_of
@@ -39,15 +39,16 @@ class Manifest:
     """
 
     backend: str
-    architectures: tuple[str, ...]
-    toolkit: str
-    functions: tuple[Signature, ...]
-    variables: tuple[Variable, ...]
-    types: Mapping[str, CType]
-    templates: tuple[str, ...]
-    unbound: Mapping[str, str]
-    device_state: tuple[str, ...]
-    notices: tuple[str, ...]
+    architectures: tuple[str, ...] = ()
+    toolkit: str = ""
+    functions: tuple[Signature, ...] = ()
+    variables: tuple[Variable, ...] = ()
+    types: Mapping[str, CType] = field(default_factory=dict)
+    templates: tuple[str, ...] = ()
+    unbound: Mapping[str, str] = field(default_factory=dict)
+    device_state: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    format: int = FORMAT
 
 
 def encode(manifest: Manifest) -> bytes:
@@ -59,7 +60,7 @@ def encode(manifest: Manifest) -> bytes:
         if ctype not in places:
             row = vars(ctype) | {
                 "element": None if ctype.element is None else place(ctype.element),
-                "fields": [vars(field) | {"type": place(field.type)} for field in ctype.fields],
+                "fields": [vars(each) | {"type": place(each.type)} for each in ctype.fields],
             }
             places[ctype] = len(table)
             table.append(row)
@@ -69,8 +70,7 @@ def encode(manifest: Manifest) -> bytes:
         parameters = [vars(each) | {"type": place(each.type)} for each in signature.parameters]
         return vars(signature) | {"parameters": parameters, "result": place(signature.result)}
 
-    document = {"format": FORMAT} | vars(manifest)
-    document |= {
+    document = vars(manifest) | {
         "functions": [function(each) for each in manifest.functions],
         "variables": [vars(each) | {"type": place(each.type)} for each in manifest.variables],
         "types": {name: place(ctype) for name, ctype in manifest.types.items()},
@@ -95,7 +95,7 @@ def _manifest(document: dict[str, Any]) -> Manifest:
     for place, row in enumerate(document["type_table"]):
         table[place] = _ctype(row, table)
     return Manifest(
-        backend=_typed(document["backend"], str),
+        backend=_one_of(document["backend"], ("gpu", "sim")),
         architectures=_names(document["architectures"]),
         toolkit=_typed(document["toolkit"], str),
         functions=tuple(_signature(row, table) for row in document["functions"]),
@@ -108,6 +108,7 @@ def _manifest(document: dict[str, Any]) -> Manifest:
         unbound={name: _typed(reason, str) for name, reason in document["unbound"].items()},
         device_state=_names(document["device_state"]),
         notices=_names(document["notices"]),
+        format=document["format"],
     )
 
 
@@ -120,8 +121,8 @@ def _ctype(row: dict[str, Any], table: dict[int, CType]) -> CType:
         const=_typed(row["const"], bool),
         element=None if row["element"] is None else table[row["element"]],
         fields=tuple(
-            Field(_typed(field["name"], str), _typed(field["offset"], int), table[field["type"]])
-            for field in row["fields"]
+            Field(_typed(each["name"], str), _typed(each["offset"], int), table[each["type"]])
+            for each in row["fields"]
         ),
     )
     needs_element = ctype.is_address or ctype.kind in ("enum", "vector", "array", "function")

@@ -40,6 +40,11 @@ class Signature:
     def __str__(self) -> str:
         return f"{self.name}({', '.join(each.declaration for each in self.parameters)})"
 
+    @property
+    def types(self) -> list[CType]:
+        """The type of the result, and then those of the parameters."""
+        return [self.result, *(each.type for each in self.parameters)]
+
     def extent(self, parameter: Parameter) -> Extent | None:
         """How many elements a pointer needs, as a function of the arguments."""
         if parameter.elements is None:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
+import ctypes
 import warnings
 from dataclasses import replace
 from pathlib import Path
 
 from ..abi.container import read_manifest
 from ..compiler.cache import Built, cached_build
-from ..compiler.files import read_if_present, write_whole
 from ..compiler.gpu.nvcc import Nvcc
 from ..compiler.gpu.toolkit import find_nvcc
-from ..compiler.locations import library_file_name
 from ..compiler.recipe import (
     Architectures,
     Defines,
@@ -25,7 +23,7 @@ from ..compiler.recipe import (
 )
 from ..compiler.sim.cxx import find_cxx
 from ..compiler.toolchain import Toolchain
-from ..errors import ArgumentError, BuildError
+from ..errors import BuildError
 from ..runtime.selection import GPU, SIM, backend_named
 from .library import Library
 from .module import Module
@@ -72,6 +70,7 @@ def compile(
 def build(
     *paths: PathLike,
     output: PathLike | None = None,
+    stub: bool = False,
     source: str | None = None,
     instantiate: Names = None,
     defines: Defines = None,
@@ -83,22 +82,24 @@ def build(
 ) -> Path:
     """Build as `compile` does, write the library to `output`, and return its path.
 
-    `output` is a file or a folder, by default the current one. An identical file is left alone.
-    With `arch` and no `backend`, it builds for the GPU, even on a machine that has none.
+    `output` is a file or a folder, by default the current one. A C header goes beside the library,
+    and with `stub` a `.pyi` file too. With `arch` and no `backend`, it builds for the GPU, even on
+    a machine that has none.
     """
     recipe = make_recipe(
         paths, source, instantiate, defines, include_dirs, libraries, options, arch
     )
-    toolchain = toolchain_for(recipe, backend or ("gpu" if arch else None))
-    target = _output_path(output, library_file_name(recipe.name, toolchain.backend))
-    content = cached_build(recipe, toolchain).content
-    try:
-        if read_if_present(target) != content:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(target, content, 0o777)
-    except OSError as error:
-        raise BuildError(f"Cannot write {target}: {error.strerror}.") from error
-    return target
+    return build_files(recipe, backend, output, stub)[0]
+
+
+def build_files(
+    recipe: Recipe, backend: str | None, output: PathLike | None, stub: bool
+) -> list[Path]:
+    from ..compiler.outputs import check_output, write_outputs
+
+    check_output(output)
+    toolchain = toolchain_for(recipe, backend or ("gpu" if recipe.architectures else None))
+    return write_outputs(cached_build(recipe, toolchain).content, recipe.name, output, stub)
 
 
 def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:
@@ -109,20 +110,11 @@ def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:
 
 
 def _load(built: Built) -> Module:
-    return Module(read_manifest(built.content, str(built.path)), built.path, built.path)
+    try:
+        handle = ctypes.CDLL(str(built.path))
+    except OSError:
+        from .loading import load_content
 
-
-def _output_path(output: PathLike | None, file_name: str) -> Path:
-    if not isinstance(output, (str, os.PathLike, type(None))):
-        raise ArgumentError(f"output= takes a path, got {output!r}.")
-    path = Path(output or ".").expanduser().absolute()
-    if path.is_dir() or os.fspath(output or "").endswith(("/", os.sep)):
-        return path / file_name
-    if not path.suffix:
-        return path.with_name(path.name + file_name[file_name.rindex(".") :])
-    if not {".so", ".dll", ".dylib"} & set(path.suffixes):
-        raise ArgumentError(
-            f"output={path.name!r} does not name a library, and might overwrite another kind of "
-            "file. End it in .so or .dll, or give a folder."
-        )
-    return path
+        # It may need libraries that the system does not look for, or be for another system.
+        return load_content(built.path, built.content)._module
+    return Module(read_manifest(built.content, str(built.path)), built.path, handle)

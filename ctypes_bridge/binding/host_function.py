@@ -25,7 +25,7 @@ class HostFunction:
         self.__doc__ = f'extern "C" {signature.result.declare()} {signature}'
         self._declared = signature
         self._module = module
-        self._entry = module.entry(f"cb_call_{signature.symbol}")
+        self._entry = module.host_entry(signature)
 
     def __repr__(self) -> str:
         return f"<host function {self._declared.result.declare()} {self.signature}>"
@@ -46,7 +46,7 @@ class HostFunction:
                 context.driver.recent.append(self._declared.name)
             status = self._entry(bytes(call.packet), result)
             if status == 0 and result_type.is_cuda_error:
-                status = module.entry("cb_describe_status")(int.from_bytes(result.raw, "little"))
+                status = module.describe(int.from_bytes(result.raw, "little"))
             if status:
                 raise module.error(status, self.signature)
             if context and module.is_synchronous:

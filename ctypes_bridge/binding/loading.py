@@ -1,53 +1,101 @@
-"""Finds a prebuilt library and loads it. No compiler is involved."""
+"""Finds a prebuilt library and loads it."""
 
 from __future__ import annotations
 
 import os
+import warnings
 from pathlib import Path
 
-from ..abi.container import read_manifest
-from ..compiler.files import digest, read_if_present, write_whole
-from ..compiler.locations import BUILT_LIBRARIES, library_file_name, private_folder
-from ..compiler.recipe import PathLike
-from ..errors import ArgumentError, BuildError, LoadError, suggestion
+from ..abi.examination import check_fits_this_machine, examine
+from ..compiler.locations import BUILT_LIBRARIES, KERNELS, library_file_name
+from ..compiler.recipe import PathLike, Recipe
+from ..errors import ArgumentError, LoadError, suggestion
 from ..runtime.selection import backend_named
 from .library import Library
 from .module import Module
+from .opening import open_library
+
+LIB_PATH_VARIABLE = "CTYPES_BRIDGE_LIB_PATH"
 
 
-def load(path_or_name: PathLike) -> Library:
-    """Load a library that `build` wrote, by its path, or by its name in `ctypes_bridge/lib`."""
+def load(path_or_name: PathLike, declarations: PathLike | None = None) -> Library:
+    """Load a prebuilt library by its path, or by its name for the active backend.
+
+    A name is looked for in CTYPES_BRIDGE_LIB_PATH, and then in `ctypes_bridge/lib`. A library that
+    ctypes_bridge did not build needs `declarations`: C text, or the path of a header.
+    """
     if not isinstance(path_or_name, (str, os.PathLike)):
         raise ArgumentError(f"load() takes a path or a name, got {path_or_name!r}.")
-    is_name = isinstance(path_or_name, str) and not set(path_or_name) & {".", "/", os.sep}
-    path = _find(str(path_or_name)) if is_name else Path(path_or_name).expanduser().absolute()
+    path = find(path_or_name)
+    if path == KERNELS / f"{path_or_name}.cu":
+        from .building import compile
+
+        return compile(path)
+    return load_content(path, read_library(path), declarations)
+
+
+def load_content(path: Path, content: bytes, declarations: PathLike | None = None) -> Library:
+    examined = examine(content, str(path))
+    check_fits_this_machine(examined.binary, str(path))
+    if declarations is not None:
+        from .declared import DeclaredModule, read_declarations
+
+        declared = read_declarations(declarations)
+        handle = open_library(path, content, examined.binary)
+        return Library(DeclaredModule(declared, examined, path, handle))
+    if examined.manifest is None:
+        raise LoadError(
+            f"{path} has no manifest, so it is not a library that ctypes_bridge built. Say what it "
+            'has, as in declarations="void add(float* x, int n);", or build it with cb.build().'
+        )
+    return Library(Module(examined.manifest, path, open_library(path, content, examined.binary)))
+
+
+def read_library(path: Path) -> bytes:
     if path.suffix in (".cu", ".cuh", ".cpp"):
         raise LoadError(f"{path.name} is source code. Build and load it with cb.compile().")
     try:
-        content = path.read_bytes()
+        return path.read_bytes()
     except (OSError, ValueError) as error:
         raise LoadError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
-    manifest = read_manifest(content, str(path))
-    return Library(Module(manifest, path, _private_copy(path, content)))
 
 
-def _find(name: str) -> Path:
-    path = BUILT_LIBRARIES / library_file_name(name, backend_named(None).name)
-    if os.path.isfile(path):
+def find(path_or_name: PathLike) -> Path:
+    """A library's file. For a built-in one that has none, it is the source."""
+    if not isinstance(path_or_name, str) or set(path_or_name) & {"/", os.sep}:
+        return Path(path_or_name).expanduser().absolute()
+    listed = os.environ.get(LIB_PATH_VARIABLE, "").split(os.pathsep)
+    folders = [*(Path(each).expanduser().absolute() for each in listed if each), BUILT_LIBRARIES]
+    if "." in path_or_name:
+        paths = [folder / path_or_name for folder in (Path.cwd(), *folders)]
+        return next(filter(os.path.isfile, paths), paths[0])
+    name, backend = path_or_name, backend_named(None).name
+    file_name = library_file_name(name, backend)
+    source = KERNELS / f"{name}.cu"
+    for path in filter(os.path.isfile, [*(folder / file_name for folder in folders), source]):
+        if path.parent == BUILT_LIBRARIES and source.is_file():
+            _report_if_stale(path, source)
         return path
-    known = [each.name.partition(".")[0] for each in BUILT_LIBRARIES.glob(f"*{path.suffix}")]
+    files = [each.name for folder in (*folders, KERNELS) for each in folder.glob("*.*")]
+    other = library_file_name(name, "gpu" if backend == "sim" else "sim")
+    advice = (
+        f'{other} is there, but it is not for the "{backend}" backend. Build it for that one too.'
+        if other in files
+        else suggestion(name, (each.partition(".")[0] for each in files))
+    )
     raise LoadError(
-        f"There is no {path.name} in {BUILT_LIBRARIES}. {suggestion(name, known)} "
-        "Run `make build` or `python build.py`, or give a library's path."
+        f"There is no {file_name} in {', '.join(map(str, folders))}. {advice} "
+        f"Give a library's path, or add its folder to {LIB_PATH_VARIABLE}."
     )
 
 
-def _private_copy(path: Path, content: bytes) -> Path:
-    """A loader never reads a path twice, and a file that changes while mapped crashes it."""
-    try:
-        copy = private_folder("loaded") / f"{digest(content)}{path.suffix}"
-        if read_if_present(copy) != content:
-            write_whole(copy, content, 0o700)
-    except (BuildError, OSError):
-        return path  # With no usable cache, the library itself must do.
-    return copy
+def _report_if_stale(library: Path, source: Path) -> None:
+    from ..compiler.sources import gather
+
+    newest = max(gather(Recipe((source,))).contents, key=os.path.getmtime)
+    if os.path.getmtime(newest) > os.path.getmtime(library):
+        warnings.warn(
+            f"{library} is older than its source, {newest}. Run `make build` or "
+            f"`python build.py`. To keep this file as it is, move it to {LIB_PATH_VARIABLE}.",
+            stacklevel=4,
+        )

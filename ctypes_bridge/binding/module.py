@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..abi.compatibility import check_fits_gpus
 from ..abi.manifest import Manifest
 from ..abi.packet import HOST_FAILED, KERNEL_FAULT
+from ..abi.signature import Signature
 from ..errors import CudaError, Error, HostError, KernelFault, LoadError
 from ..runtime.driver import launches_are_synchronous
 from ..runtime.selection import backend_named
@@ -15,22 +18,19 @@ from ..runtime.simulator import offer_runtime
 
 
 class Module:
-    """`path` is the file as the user knows it, and `loaded` the copy that no one will overwrite."""
+    """`path` is the file as the user knows it. `handle` may be that of a copy."""
 
-    def __init__(self, manifest: Manifest, path: Path, loaded: Path) -> None:
+    def __init__(self, manifest: Manifest, path: Path, handle: ctypes.CDLL) -> None:
         self.manifest = manifest
         self.path = path
-        self.backend = backend_named(manifest.backend)
+        self.backend = backend = backend_named(manifest.backend)
         self.is_synchronous = launches_are_synchronous()
-        try:
-            self._handle = ctypes.CDLL(str(loaded))
-        except OSError as error:
-            reason = str(error).removeprefix(f"{loaded}: ")
-            raise LoadError(f"Cannot load {path}: {reason}.") from error
+        self._handle = handle
         if manifest.backend == "sim":
-            offer_runtime(self._handle)
-        self._error_text = self.entry("cb_error_text")
-        self._error_text.restype = ctypes.c_char_p
+            offer_runtime(handle)
+        elif backend.is_available():
+            version = backend.driver.get("cuDriverGetVersion", result=ctypes.c_int)
+            check_fits_gpus(manifest, backend.architectures(), version, str(path))
 
     def entry(self, symbol: str) -> Any:
         """A C function. Entry points take only bytes and ctypes buffers, so need no argtypes."""
@@ -39,9 +39,23 @@ class Module:
         except AttributeError:
             raise LoadError(f"{self.path} does not export {symbol}. Build it again.") from None
 
+    def host_entry(self, signature: Signature) -> Callable[[bytes, Any], int]:
+        """Takes a packet and a buffer for the result, and returns a status."""
+        entry: Callable[[bytes, Any], int] = self.entry(f"cb_call_{signature.symbol}")
+        return entry
+
+    def describe(self, status: int) -> int:
+        """Treat a `cudaError_t` as the status of the last call."""
+        return int(self.entry("cb_describe_status")(status))
+
+    def error_text(self, status: int) -> str:
+        text = self.entry("cb_error_text")
+        text.restype = ctypes.c_char_p
+        return str(text().decode(errors="replace"))
+
     def error(self, status: int, subject: object) -> Error:
         """The exception for a status that an entry point has just returned on this thread."""
-        detail = self._error_text().decode(errors="replace")
+        detail = self.error_text(status)
         if status == HOST_FAILED:
             return HostError(f"{subject} {detail}")
         name, _, text = detail.partition(": ")

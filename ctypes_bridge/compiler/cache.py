@@ -7,6 +7,7 @@ is not seen. A library's name holds its checksum, because a loader never reads a
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -36,6 +37,8 @@ class Built:
 def cached_build(recipe: Recipe, toolchain: Toolchain) -> Built:
     entry = _entry_for(recipe, toolchain)
     if built := look_up(entry):
+        with contextlib.suppress(OSError):
+            os.utime(entry)  # The entries that were used longest ago make room for new ones.
         return built
     from .cache_fill import fill
 

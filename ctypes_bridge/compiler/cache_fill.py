@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from .cache import RECORD, Built, look_up
+from .cache_space import make_room
 from .files import digest, read_if_present, stamp, write_whole
 from .locations import library_file_name
 from .pipeline import Product, build_library
@@ -46,7 +47,9 @@ def fill(entry: Path, recipe: Recipe, toolchain: Toolchain) -> Built:
             if not any(entry.iterdir()):
                 entry.rmdir()
         entry.mkdir(exist_ok=True)
-        return _store(entry, product, sources, start, toolchain.backend)
+        built = _store(entry, product, sources, start, toolchain.backend)
+    make_room()
+    return built
 
 
 def _store(entry: Path, product: Product, sources: Sources, start: int, backend: str) -> Built:

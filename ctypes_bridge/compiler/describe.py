@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from ..abi.manifest import Manifest, Variable
 from ..abi.names import template_of
@@ -19,7 +20,7 @@ from .scanner import DeviceVariable, Function, Scan
 _UNKNOWN = ScannedParameter("", "", "", "unknown", None, None)
 
 
-class _Unbindable(Exception):
+class Unbindable(Exception):
     """The reason that one function cannot be called."""
 
 
@@ -37,7 +38,7 @@ def describe(
         if isinstance(declared, Function):
             try:
                 functions.append(_signature(entry, declared, ctype))
-            except _Unbindable as reason:
+            except Unbindable as reason:
                 unbound[entry.name] = str(reason)
         elif isinstance(declared, DeviceVariable):
             variables.append(Variable(entry.name, entry.symbol, _as(declared.spelling, ctype)))
@@ -64,35 +65,47 @@ def describe(
 
 
 def _signature(entry: Entry, function: Function, ctype: CType) -> Signature:
-    types = [field.type for field in ctype.fields]
     scanned = function.parameters
+    if entry.instance:
+        # A template's own spelling would show T, where a reader needs the type that it stands for.
+        scanned = tuple(replace(each, declaration="") for each in scanned)
+    ctype = replace(ctype, element=_as(function.result, ctype.inner))
+    return signature_of(entry.name, entry.symbol, function.kind, scanned, ctype)
+
+
+def signature_of(
+    function: str,
+    symbol: str,
+    kind: Literal["kernel", "host"],
+    scanned: Sequence[ScannedParameter],
+    ctype: CType,
+) -> Signature:
+    """Join the type of a function with what its declaration says of each parameter."""
+    types = [field.type for field in ctype.fields]
     if len(scanned) != len(types) or any("..." in each.type for each in scanned):
         scanned = (_UNKNOWN,) * len(types)
     parameters = []
     for i, (spelled, own, offset) in enumerate(zip(scanned, types, offsets_of(types), strict=True)):
         name = spelled.name or f"arg{i}"
-        # A template's own spelling would show T, where a reader needs the type that it stands for.
-        as_spelled = spelled.name and spelled.declaration and not entry.instance
-        declaration = spelled.declaration if as_spelled else own.declare(name)
+        declaration = (spelled.name and spelled.declaration) or own.declare(name)
         if spelled.memory != "unknown" and not own.is_address:
-            raise _Unbindable(f"{name} has an annotation, but is no pointer. Remove the annotation")
-        memory = "device" if function.kind == "kernel" else spelled.memory
+            raise Unbindable(f"{name} has an annotation, but is no pointer. Remove the annotation")
+        memory = "device" if kind == "kernel" else spelled.memory
         own = _as(spelled.type, own)
         parameters.append(
             Parameter(name, declaration, own, offset, memory, spelled.elements, spelled.default)
         )
         if own.kind == "opaque":
-            raise _Unbindable(
+            raise Unbindable(
                 f"its parameter {name} is a {own.name}, which is not plain data with public "
                 "fields. Pass a pointer to it, or pass its parts"
             )
-    result = _as(function.result, ctype.inner)
-    signature = Signature(entry.name, function.kind, entry.symbol, tuple(parameters), result)
+    signature = Signature(function, kind, symbol, tuple(parameters), ctype.inner)
     for parameter in parameters:
         try:
             signature.extent(parameter)
         except ValueError as error:
-            raise _Unbindable(
+            raise Unbindable(
                 f"the count ({parameter.elements}) in the annotation of {parameter.name} cannot "
                 f"be read: {error}"
             ) from None

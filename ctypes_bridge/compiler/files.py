@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 from pathlib import Path
@@ -34,6 +35,20 @@ def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
-        os.replace(draft, path)
+        try:
+            os.replace(draft, path)
+        except PermissionError:
+            if os.name != "nt" or not path.is_file():
+                raise
+            _move_aside(path)
+            os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _move_aside(library: Path) -> None:
+    """Windows will not replace or delete a loaded DLL, but it renames one."""
+    for earlier in library.parent.glob(f".{'?' * 16}.replaced"):
+        with contextlib.suppress(OSError):
+            earlier.unlink()
+    library.rename(library.with_name(f".{os.urandom(8).hex()}.replaced"))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 # guard.cpp stands in for these within a library.
 GUARDED_FUNCTIONS = ("exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail")
+LIBRARY_PATTERNS = ("lib{}.so", "lib{}.so.*", "lib{}.a")
 
 
 def linker_flags(wrapped: Iterable[str]) -> list[str]:
@@ -27,9 +28,7 @@ def definition_file(library: str, exports: Iterable[str]) -> bytes:
 
 
 def find_library(
-    name: str,
-    folders: Iterable[Path],
-    patterns: Iterable[str] = ("lib{}.so", "lib{}.so.*", "lib{}.a"),
+    name: str, folders: Iterable[Path], patterns: Iterable[str] = LIBRARY_PATTERNS
 ) -> Path | None:
     """A library's file. NVIDIA's wheels have `libcublas.so.13` with no `libcublas.so` beside it."""
     if os.path.isabs(name):

@@ -154,12 +154,7 @@ class _Build:
             backend=backend,
             architectures=steps.architectures,
             toolkit=steps.toolkit,
-            functions=(),
-            variables=(),
-            types={},
-            templates=(),
             unbound=self.unbound,
-            device_state=(),
             notices=tuple(sorted(set(steps.notices))),
         )
         described = [entry for entry in self.entries if entry.index in facts]

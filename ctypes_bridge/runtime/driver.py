@@ -153,12 +153,14 @@ class Driver:
         shared = bool(is_managed) or memory_type == _HOST_MEMORY
         return Allocation(context, device, serial, start, size, shared)
 
-    def error(self, code: int, operation: str) -> CudaError:
+    def name_and_text(self, code: int) -> tuple[str, str]:
         name, text = c_char_p(), c_char_p()
         self.functions["cuGetErrorName"](code, ctypes.byref(name))
         self.functions["cuGetErrorString"](code, ctypes.byref(text))
-        label = (name.value or b"CUDA error %d" % code).decode()
-        return self.explain(code, f"{operation} failed", label, (text.value or b"").decode())
+        return (name.value or b"CUDA error %d" % code).decode(), (text.value or b"").decode()
+
+    def error(self, code: int, operation: str) -> CudaError:
+        return self.explain(code, f"{operation} failed", *self.name_and_text(code))
 
     def explain(self, code: int, failure: str, name: str, text: str) -> CudaError:
         message = f"{failure}: {text} ({name})."

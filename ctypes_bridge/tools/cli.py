@@ -4,18 +4,30 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import io
 import json
 import sys
+import time
 from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
+from ..binding.building import build_files
+from ..compiler import cache_space
+from ..compiler.locations import cache_root
+from ..compiler.recipe import make_recipe
 from ..errors import BuildError, Error
 from ..runtime.device_info import devices, toolkit_version
+from ..runtime.pool import readable_size
+from . import inspection
+from .doctor import cache_summary, check_setup
 from .program import run_program
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A path may be past its encoding.
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--") if "--" in words else len(words)
     options = _parser().parse_args(words[:split])
@@ -40,6 +52,28 @@ def _parser() -> argparse.ArgumentParser:
     listing.add_argument("--json", action="store_true", help="print JSON, with every attribute")
     listing.set_defaults(command=_devices)
 
+    doctor = commands.add_parser("doctor", help="check the set-up, and say how to mend it")
+    doctor.set_defaults(command=lambda _: check_setup())
+
+    build = commands.add_parser("build", help="write a library, and a C header for it")
+    _add_build_options(build)
+    build.add_argument("-o", "--output", metavar="OUT", help="a file or folder")
+    build.add_argument("--stub", action="store_true", help="write a .pyi file too")
+    build.add_argument(
+        "--instantiate", action="append", metavar="NAME", help='such as "scale<float, 4>"'
+    )
+    build.set_defaults(command=_build)
+
+    inspect = commands.add_parser("inspect", help="describe a library without running it")
+    inspect.add_argument("file", metavar="FILE", help="a path, or a name as for cb.load")
+    inspect.add_argument("--json", action="store_true", help="print JSON")
+    inspect.set_defaults(command=_inspect)
+
+    cache = commands.add_parser("cache", help="list or clear the cache of builds")
+    cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
+    cache.add_argument("--clear", dest="clear", action="store_true", help="the same as clear")
+    cache.set_defaults(command=_cache)
+
     run = commands.add_parser(
         "run",
         help="build a program and run its main",
@@ -60,6 +94,7 @@ def _add_build_options(parser: argparse.ArgumentParser) -> None:
         ("--option", "options", "FLAG", "give nvcc a flag, as in --option=--use_fast_math"),
     ):
         parser.add_argument(flag, dest=destination, action="append", metavar=value, help=meaning)
+    parser.add_argument("--backend", choices=["gpu", "sim"], help="by default, the active one")
 
 
 def _build_options(options: argparse.Namespace) -> dict[str, Any]:
@@ -87,5 +122,32 @@ def _devices(options: argparse.Namespace) -> int:
     return 0
 
 
+def _build(options: argparse.Namespace) -> int:
+    recipe = make_recipe(options.files, instantiate=options.instantiate, **_build_options(options))
+    print(*build_files(recipe, options.backend, options.output, options.stub), sep="\n")
+    return 0
+
+
+def _inspect(options: argparse.Namespace) -> int:
+    facts = inspection.facts_about(options.file)
+    print(json.dumps(facts, indent=2) if options.json else inspection.as_text(facts))
+    return 0
+
+
+def _cache(options: argparse.Namespace) -> int:
+    items = cache_space.items()
+    if options.clear or options.action == "clear":
+        removed = list(filter(cache_space.remove, items))
+        size, kept = readable_size(sum(each.size for each in removed)), len(items) - len(removed)
+        print(f"Removed {len(removed)} entries, {size}." + f" {kept} are in use." * bool(kept))
+        return 0
+    for item in reversed(items):
+        used = time.strftime("%Y-%m-%d %H:%M", time.localtime(item.last_used))
+        print(f"{used}{readable_size(item.size):>12}  {item.path.relative_to(cache_root())}")
+    print(cache_summary())
+    return 0
+
+
 def _run(options: argparse.Namespace) -> int:
-    return run_program(options.files, options.program_arguments, **_build_options(options))
+    chosen = _build_options(options) | {"backend": options.backend}
+    return run_program(options.files, options.program_arguments, **chosen)

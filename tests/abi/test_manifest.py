@@ -1,6 +1,7 @@
 """Manifests in library files."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -20,10 +21,8 @@ def test_a_manifest_survives_encoding(described, toolchain):
     assert manifest.decode(manifest.encode(described)) == described
 
 
-def test_a_newer_format_asks_for_an_upgrade(described, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(manifest, "FORMAT", manifest.FORMAT + 1)
-        future = container.embedded(described)
+def test_a_newer_format_asks_for_an_upgrade(described):
+    future = container.embedded(replace(described, format=manifest.FORMAT + 1))
     with pytest.raises(cb.LoadError, match=r"format 2.*Upgrade ctypes_bridge"):
         container.read_manifest(future, "future.so")
 

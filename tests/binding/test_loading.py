@@ -100,16 +100,8 @@ def test_a_stripped_library_still_loads(built, tmp_path):
     assert cb.load(tmp_path / "small.so").step(1) == 2
 
 
-def test_what_cannot_be_loaded_says_why(built, tmp_path):
-    content = bytearray(built("host.cu").path.read_bytes())
-    (tmp_path / "cut.so").write_bytes(content[:-5000])
-    content[len(content) // 2] ^= 1
-    (tmp_path / "flipped.so").write_bytes(content)
-    (tmp_path / "text.so").write_text("hello")
+def test_what_is_not_there_says_why(tmp_path):
     for name, message in (
-        (tmp_path / "flipped.so", "is damaged"),
-        (tmp_path / "cut.so", "is truncated"),
-        (tmp_path / "text.so", "has no manifest"),
         (tmp_path / "absent.so", "No such file"),
         ("kernels.cu", r"is source code.*cb\.compile"),
         ("vector_ad", "Did you mean vector_add"),

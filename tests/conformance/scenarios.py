@@ -14,7 +14,6 @@ OPTIONS = {"nested_launches": ["-rdc=true"], "launches": ["--extended-lambda"]}
 SIMULATOR_BUGS = {
     "aligned_shared_memory": "the alignment asked of a __shared__ variable is dropped",
     "configuration_may_call_the_runtime": "the launch is taken for a call without <<<>>>",
-    "impossible_shapes_are_refused": "the error is that of CUDA 12",
 }
 OUTCOME = np.dtype(
     [(name, "u4") for name in ("runs", "failures", "block", "thread")]

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from conftest import plain_library
 
 import ctypes_bridge as cb
 
@@ -64,3 +65,55 @@ def test_devices_as_text_and_json(backend, python):
     document = json.loads(python(CLI, "devices", "--json").stdout)
     assert document["driver_version"] == device.driver_version
     assert document["devices"][0]["multiprocessors"] == device.multiprocessors
+
+
+def test_build_and_inspect(python, toolchain, tmp_path):
+    (tmp_path / "k.cu").write_text("template <class T> __global__ void fill(T* x, T value) {}")
+    choice = ["--arch", "80", "--arch", "sm_90"] if toolchain == "gpu" else []
+    words = ["-o", tmp_path / "out" / "k", "--stub", "--instantiate", "fill<int>", *choice]
+    library, *others = python(CLI, "build", tmp_path / "k.cu", *words).stdout.splitlines()
+    assert others[:2] == [str(tmp_path / "out" / name) for name in ("k.h", "k.pyi")]
+
+    facts = json.loads(python(CLI, "inspect", library, "--json").stdout)
+    assert (facts["backend"], facts["format"]) == (toolchain, 1)
+    assert facts["architectures"] == (["sm_80", "sm_90", "compute_90"] if choice else [])
+    assert facts["functions"][0]["signature"] == "fill<int>(int* x, int value)"
+    assert "void fill<int>(int* x, int value)" in python(CLI, "inspect", library).stdout
+
+
+def test_inspect_does_not_run_the_file(python, tmp_path):
+    (tmp_path / "k.cpp").write_text(
+        '#include <stdlib.h>\nint never = (exit(9), 0);\nextern "C" void shown() {}'
+    )
+    text = python(CLI, "inspect", plain_library(tmp_path / "k", tmp_path / "k.cpp")).stdout
+    assert "exports        shown" in text
+    assert "is not a shared library" in python(CLI, "inspect", __file__, status=1).stderr
+
+
+def test_cache_lists_and_clears(python, sim, cache):
+    (cache / "builds" / f"k-{'0' * 32}").mkdir(parents=True)
+    (cache / "builds" / f"k-{'0' * 32}" / "library").write_bytes(bytes(2048))
+    entry, summary = python(CLI, "cache").stdout.splitlines()
+    assert entry.endswith(f"k-{'0' * 32}")
+    assert summary == f"1 entries, 2.0 KiB of 2.0 GiB, in {cache}"
+    assert python(CLI, "cache", "clear").stdout == "Removed 1 entries, 2.0 KiB.\n"
+    assert python(CLI, "cache", "list").stdout.startswith("0 entries")
+
+
+def test_doctor_runs_a_kernel_and_says_which_backend(python, backend):
+    report = python(CLI, "doctor").stdout
+    assert f"{backend}, because CTYPES_BRIDGE_BACKEND={backend}" in report
+    assert f"gave the right answer on {backend}" in report
+
+
+def test_doctor_gives_a_fix_for_each_problem(python, sim):
+    wrong = {
+        "CTYPES_BRIDGE_CXX": "no-c++",
+        "CTYPES_BRIDGE_NVCC": "no",
+        "CTYPES_BRIDGE_CACHE": __file__,
+    }
+    lines = python(CLI, "doctor", status=1, **wrong).stdout.splitlines()
+    problems = {line[9:24].strip(): line for line in lines if line.startswith("PROBLEM")}
+    assert list(problems) == ["toolkit", "C++ compiler", "cache", "test kernel"]
+    assert "Set it to g++" in problems["C++ compiler"]
+    assert "Set CTYPES_BRIDGE_CACHE to a folder of your own" in problems["cache"]

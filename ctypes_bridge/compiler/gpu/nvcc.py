@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...errors import BuildError
 from ..programs import identity_of, on_path
 from ..recipe import Recipe
 from ..toolchain import Steps
@@ -31,7 +33,9 @@ class Nvcc:
     backend: str = "gpu"
 
     def identity(self) -> object:
-        return identity_of([self.program, on_path("gcc"), on_path("g++")], _VARIABLES), self.cards
+        return identity_of(
+            [self.program, *map(on_path, ("gcc", "g++", "cl"))], _VARIABLES
+        ), self.cards
 
     def steps(self, recipe: Recipe, staged: Staged, workshop: Workshop) -> Steps:
         from .steps import NvccSteps
@@ -41,7 +45,22 @@ class Nvcc:
     def amend(self, recipe: Recipe, log: str) -> Recipe | None:
         if _NEEDS_RELOCATION.search(log) and not is_relocatable(recipe):
             return replace(recipe, options=(*recipe.options, "-rdc=true"))
+        if match := re.search(r"gcc versions later than (\d+) are not supported", log):
+            return _with_older_gcc(recipe, int(match[1]))
         return None
+
+
+def _with_older_gcc(recipe: Recipe, at_most: int) -> Recipe:
+    from .gnu_host import newest_gcc
+
+    is_chosen = {"-ccbin", "--compiler-bindir"} & {*recipe.options} or os.environ.get("NVCC_CCBIN")
+    if not is_chosen and (older := newest_gcc(at_most)):
+        return replace(recipe, options=(*recipe.options, "-ccbin", str(older)))
+    raise BuildError(
+        f"This nvcc supports g++ up to version {at_most}, and the one that it was given is newer. "
+        f"Install g++-{at_most}, which builds then use unless -ccbin or NVCC_CCBIN names another, "
+        "or a newer CUDA toolkit."
+    )
 
 
 def is_relocatable(recipe: Recipe) -> bool:

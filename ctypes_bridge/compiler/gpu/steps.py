@@ -8,17 +8,17 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...abi.systems import THIS_SYSTEM
 from .. import linking
-from ..locations import INCLUDE, SUPPORT
+from ..locations import INCLUDE, SUPPORT, library_file_name
 from ..recipe import BINARY_SUFFIXES, CUDA_SUFFIXES, Recipe
 from ..sources import Staged
-from ..workshop import Workshop
+from ..workshop import Workshop, as_bytes
 from . import architectures
+from .gnu_host import GnuHost
+from .msvc_host import MsvcHost
 from .nvcc import is_relocatable
 from .toolkit import wheel_folders
-
-# gpu.cpp stands in for these within a library.
-_WRAPPED = ("cudaDeviceReset", "cudaThreadExit", "cudaSetDevice", "__cudaPushCallConfiguration")
 
 # Without relocation, nvcc makes an `extern __device__` variable a private copy, and only warns.
 _EXTERN_AS_STATIC = "20044"
@@ -29,8 +29,13 @@ class NvccSteps:
         self, nvcc: Path, cards: Sequence[str], recipe: Recipe, staged: Staged, workshop: Workshop
     ) -> None:
         self.recipe = recipe
-        self.system = "linux"
         self.workshop = workshop
+        self.host = host = (
+            MsvcHost(workshop, nvcc, recipe.options)
+            if THIS_SYSTEM == "windows"
+            else GnuHost(workshop)
+        )
+        self.system = host.system
         self.notices: list[str] = []
         self.read_files: set[Path] = set()
         known = re.findall(r"sm_\d+", workshop.run([str(nvcc), "--list-gpu-code"]))
@@ -41,29 +46,30 @@ class NvccSteps:
             options.append("-std=c++17")
         if not any(re.match(r"-O|--optimize", option) for option in options):
             options.append("-O2")
-        self.nvcc = [str(nvcc), "-Wno-deprecated-gpu-targets", *options]
+        self.nvcc = [str(nvcc), "-Wno-deprecated-gpu-targets", *host.nvcc_flags, *options]
         self.targets = architectures.flags_for(self.architectures)
 
         plan = workshop.run([*self.nvcc, "--dryrun", "-E", "-x", "cu", "probe.cu"])
         self.toolkit = ".".join(re.findall(r"-D__CUDACC_VER_M[A-Z]+__=(\d+)", plan)[:2])
         self.root = Path(os.path.normpath(_setting(plan, "TOP") or nvcc.parent.parent))
         headers = re.findall(r'"(?:-I)?([^"]+)"', _setting(plan, "INCLUDES"))
-        self.system_dirs = tuple(os.path.normpath(each) + os.sep for each in (*headers, INCLUDE))
+        self.system_dirs = tuple(
+            os.path.normpath(each) + os.sep for each in (*headers, INCLUDE, *host.system_dirs)
+        )
         stubs_first = re.findall(r'"-L([^"]+)"', _setting(plan, "LIBRARIES"))
         self.toolkit_dirs = [
             *map(Path, map(os.path.normpath, stubs_first[::-1])),
             self.root / "lib",
+            self.root / "lib" / "x64",
         ]
 
-        common = ["-fPIC", "-fdata-sections", "-fno-lto", f"-I{INCLUDE}"]
-        if "clang" not in plan.splitlines()[-1].split(" -")[0]:
-            common.append("-fno-gnu-unique")  # Or libraries would share their inline statics.
-        self.support_flags = ["-Xcompiler", workshop.response_file("support.rsp", [*common, "-I."])]
-        own = ["-include", workshop.write("defines.h", _defines_header(recipe.defines))]
-        own += [f"-I{folder}" for folder in staged.include_dirs]
-        for folder in wheel_folders() if recipe.libraries else ():
-            own.append(f"-idirafter{folder / 'include'}")
-        self.user_flags = ["-Xcompiler", workshop.response_file("user.rsp", [*own, *common])]
+        self.support_flags = host.compile_flags("support.rsp", plan, [INCLUDE, Path()])
+        # Each of NVIDIA's libraries from pip has its own headers. The toolkit's must come first.
+        wheels = [each / "include" for each in wheel_folders() if recipe.libraries]
+        folders = [*staged.include_dirs, INCLUDE, *map(Path, headers if wheels else ()), *wheels]
+        self.system_dirs += tuple(os.path.normpath(each) + os.sep for each in wheels)
+        first = workshop.write("defines.h", _first_header(recipe.defines, host.prelude))
+        self.user_flags = host.compile_flags("user.rsp", plan, folders, first)
         if sum(unit.suffix.lower() in CUDA_SUFFIXES for unit in staged.units) > 1:
             self.user_flags += ["--diag-error", _EXTERN_AS_STATIC]
 
@@ -72,7 +78,7 @@ class NvccSteps:
         output = f"{source}.ii"
         host_pass = ["-Xcompiler", "-U__CUDA_ARCH__", "-DCB_SCANNING", self.targets[0]]
         self.workshop.run([*self.nvcc, *self.user_flags, *host_pass, "-E", source, "-o", output])
-        return os.fsdecode(self.workshop.read(output))
+        return self.workshop.read_text(output)
 
     def compile(self, source: str) -> str:
         threads = ["--threads", "0"] if len(self.targets) > 1 else []
@@ -86,30 +92,32 @@ class NvccSteps:
         return [self._compile(command, self._fetch(SUPPORT / name)) for name in _SUPPORT_FILES]
 
     def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
-        flags = linking.linker_flags([*linking.GUARDED_FUNCTIONS, *_WRAPPED])
-        flags += [f"-L{folder}" for folder in (*self.recipe.library_dirs, *self.toolkit_dirs)]
+        shared: list[Path] = []
         inputs = [*objects, self._fetch(SUPPORT / "manifest.c")]
         inputs += [self._fetch(each) for each in self.recipe.paths if _is_binary(each)]
         folders = [*self.recipe.library_dirs, *self.toolkit_dirs]
-        folders += [folder / "lib" for folder in wheel_folders()]
+        wheels = [each / inside for each in wheel_folders() for inside in ("lib", "lib/x64")]
         for name in self.recipe.libraries:
             if name in ("cudart", "cudart_static", "cudadevrt"):
                 continue  # nvcc links the static runtime itself.
-            library = linking.find_library(name, folders)
+            library = linking.find_library(name, folders + wheels, self.host.library_patterns)
             if library is None:
                 inputs.append(f"-l{name}")
             elif _is_binary(library):
                 inputs.append(self._fetch(library))
             else:
                 self.read_files.add(library)
-                flags += linking.shared_library_flags(library)
+                shared.append(library)
         nvcc = [word for word in self.nvcc if not re.match(r"--?std=", word)]
         devices = self.targets if is_relocatable(self.recipe) else ["--no-device-link"]
-        linker = ["-Xcompiler", self.workshop.response_file("link.rsp", flags)]
+        name = library_file_name(self.recipe.name, "gpu", self.system)
+        listed = self.workshop.write("exports.def", linking.definition_file(name, exports))
+        linker = self.host.link_flags(folders, shared, listed)
+        output = library_file_name("library", "gpu", self.system)
         self.workshop.run(
-            [*nvcc, *self.support_flags, *linker, *devices, "-shared", *inputs, "-o", "library.so"]
+            [*nvcc, *self.support_flags, *linker, *devices, "-shared", *inputs, "-o", output]
         )
-        return "library.so"
+        return output
 
     def dependencies(self) -> set[Path]:
         tools = [self.root / name for name in ("bin/ptxas", "bin/cudafe++", "nvvm/bin/cicc")]
@@ -117,7 +125,7 @@ class NvccSteps:
         return self.read_files | {tool for tool in tools if tool.exists()}
 
     def _compile(self, command: list[str], source: str) -> str:
-        output, rule = f"{source}.o", f"{source}.d"
+        output, rule = source + self.host.object_suffix, f"{source}.d"
         self.workshop.run([*command, "-MD", "-MF", rule, "-c", source, "-o", output])
         names = linking.read_dependencies(self.workshop.read(rule))
         self.read_files.update(self.workshop.folder / name for name in names)
@@ -135,14 +143,14 @@ class NvccSteps:
 _SUPPORT_FILES = ("guard.cpp", "gpu.cpp")
 
 
-def _defines_header(defines: Sequence[str]) -> bytes:
+def _first_header(defines: Sequence[str], prelude: str) -> bytes:
     """The host compiler's flags also reach its last pass, over code that is preprocessed already.
 
     That pass alone lacks __NVCC__.
     """
     pairs = (define.partition("=") for define in defines)
     lines = "".join(f"#define {name} {value if equals else 1}\n\n" for name, equals, value in pairs)
-    return os.fsencode(f"#ifdef __NVCC__\n{lines}#endif\n")
+    return as_bytes(f"#ifdef __NVCC__\n{lines}{prelude}#endif\n")
 
 
 def _is_binary(path: Path) -> bool:

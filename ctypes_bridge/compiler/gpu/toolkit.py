@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...abi.systems import THIS_SYSTEM
 from ...errors import BuildError
 from ..programs import is_program, path_folders
 
@@ -51,6 +53,15 @@ def find_nvcc() -> Path:
 def wheel_folders() -> list[Path]:
     """Where NVIDIA's wheels put their `bin`, `include` and `lib` folders."""
     return [each for site in sys.path for each in _newest_first(Path(site, "nvidia"), "*")]
+
+
+def library_folders() -> list[Path]:
+    """Where a toolkit's shared libraries may be. CUDA 13 moved its DLLs from bin to bin/x64."""
+    programs = [each for origin, folders in _search_order() if origin != "PATH" for each in folders]
+    with contextlib.suppress(BuildError):
+        programs.insert(0, find_nvcc().resolve().parent)
+    inside = ("bin", "bin/x64", "bin/x86_64") if THIS_SYSTEM == "windows" else ("lib64", "lib")
+    return list(dict.fromkeys(each.parent / name for each in programs for name in inside))
 
 
 def _search_order() -> Iterator[tuple[str, list[Path]]]:

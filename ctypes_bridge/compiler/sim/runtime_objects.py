@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ...abi.container import seal_is_intact, sealed, unsealed
+from ..cache_space import note_use
 from ..files import digest, read_if_present, write_whole
 from ..locations import INCLUDE, SIMULATOR, SUPPORT, private_folder
 from ..workshop import Workshop
@@ -42,6 +43,7 @@ def runtime_objects(cxx: Cxx, flags: list[str], workshop: Workshop) -> list[str]
         with FileLock(f"{cached}.lock"):
             content = read_if_present(cached) or b""
             if seal_is_intact(content):
+                note_use(cached)
                 return workshop.write(name, unsealed(content))
             source = workshop.write(f"{part}.cpp", b"".join(map(include_only, parts[part])))
             own = ["-std=c++17", "-O2", "-fvisibility=hidden", f"-I{INCLUDE}"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from .. import linking
 from ..locations import INCLUDE, SIMULATOR, SUPPORT, library_file_name
 from ..recipe import BINARY_SUFFIXES, Recipe
 from ..sources import Staged
-from ..tokens import Unbalanced, files_in
+from ..tokens import Unbalanced, files_in, tokenize
 from ..workshop import CommandFailed, Workshop, as_bytes
 from . import refusals
 from .cxx import Cxx
@@ -105,12 +106,10 @@ class CxxSteps:
         return self.read_files | set(source_files())
 
     def _compile(self, source: str) -> str:
-        output = f"{source}.o"
         if not source.endswith(".cu"):
-            name = self.workshop.write(_intermediate(source), as_bytes(self._preprocessed(source)))
             language = ["-x", "cpp-output"] if source.endswith(".c") else []
-            self.workshop.run([*self._command_for(source), *language, "-c", name, "-o", output])
-            return output
+            command = [*self._command_for(source), *language]
+            return self._compile_text(source, self._preprocessed(source), command)
         text = self._preprocessed(source, _DEVICE_VIEW)
         command = list(self.command)
         try:
@@ -122,15 +121,22 @@ class CxxSteps:
             raise CommandFailed(command, f"{problem}\n") from None
         if view.uses_volatile:
             command += self.dialect.lockstep
-        name = self.workshop.write(_intermediate(source), as_bytes(view.result()))
-        try:
-            self.workshop.run([*command, "-c", name, "-o", output])
-        except CommandFailed as failure:
-            if message := refusals.refused_name(view.tokens, failure.log):
-                raise BuildError(message, failure.command) from None
-            raise
+        output = self._compile_text(source, view.result(), command)
         self.notices += refusals.dropped_names(view.tokens)
         return output
+
+    def _compile_text(self, source: str, preprocessed: str, command: list[str]) -> str:
+        name = source + (".i" if source.endswith(".c") else ".ii")
+        self.workshop.write(name, as_bytes(preprocessed))
+        try:
+            self.workshop.run([*command, "-c", name, "-o", f"{source}.o"])
+        except CommandFailed as failure:
+            with contextlib.suppress(Unbalanced):
+                tokens = tokenize(preprocessed, self.system_dirs)
+                if message := refusals.refused_name(tokens, failure.log):
+                    raise BuildError(message, failure.command) from None
+            raise
+        return f"{source}.o"
 
     def _preprocessed(self, source: str, *flags: str) -> str:
         prelude = []
@@ -165,7 +171,3 @@ class CxxSteps:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_text(f"#error {refusals.refusal(feature, f'<{name}>')}\n")
         return folder
-
-
-def _intermediate(source: str) -> str:
-    return f"{source}.i" if source.endswith(".c") else f"{source}.ii"

@@ -1,5 +1,6 @@
 // The C interface of every generated entry point. Released libraries depend on this layout.
-#pragma once
+#ifndef CB_ABI_H
+#define CB_ABI_H
 
 // Zero is success, a positive value is a cudaError_t, and the bridge's own values are negative.
 typedef int cb_status;
@@ -32,3 +33,5 @@ typedef struct cb_limits {
   int static_shared_bytes;
   int registers_per_thread;
 } cb_limits;
+
+#endif

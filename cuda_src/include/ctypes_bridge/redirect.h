@@ -14,6 +14,9 @@
 #ifdef __cplusplus
 #include <cstdlib>
 #endif
+#ifdef __CUDACC__
+#include <cuda_runtime.h>
+#endif
 
 #ifndef __cplusplus
 #define CB_REDIRECTED

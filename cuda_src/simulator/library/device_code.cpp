@@ -39,10 +39,7 @@ int printf(const char* format, ...) {
   if (on_device()) {
     // A warp prints one statement for all its lanes, and then the next.
     wait_in(&Services::step, reinterpret_cast<size_t>(__builtin_return_address(0)));
-    char text[16 << 10];
-    const int length = vsnprintf(text, sizeof(text), format, values);
-    running_block->services->print(running_block, text,
-                                   std::clamp<int>(length, 0, sizeof(text) - 1));
+    running_block->services->print(running_block, format, values);
     result = count_arguments(format);
   } else {
     result = vprintf(format, values);

@@ -41,7 +41,7 @@ void note_fault(int error, const char* report) {
   if (!active_visit) {
     fprintf(stderr, "KernelFault: %s.\n", report);
     program_fault = error;
-    printed_fault = true;
+    if (error != cudaErrorAssert) printed_fault = true;  // A GPU prints that one too, and no more.
   } else if (!active_visit->fault) {
     active_visit->fault = error;
     snprintf(active_visit->report, sizeof(active_visit->report), "%s", report);

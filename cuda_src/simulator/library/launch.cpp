@@ -53,7 +53,7 @@ cudaError_t check(const Kernel& kernel, const Configuration& wanted) {
   const dim3 grid = wanted.grid, block = wanted.block;
   if (volume(grid) == 0 || volume(block) == 0 || grid.x > INT_MAX || grid.y > 65535 ||
       grid.z > 65535 || block.x > 1024 || block.y > 1024 || block.z > 64 || volume(block) > 1024)
-    return cudaErrorInvalidConfiguration;
+    return cudaErrorInvalidValue;  // Before CUDA 13, cudaErrorInvalidConfiguration.
   if (allowed_shared_bytes(kernel) < 0) return cudaErrorInvalidValue;
   const int resident =
       multiprocessors * blocks_that_fit(kernel, volume(block), wanted.shared_bytes);

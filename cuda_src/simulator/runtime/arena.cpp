@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t page_bytes = 2 << 20;
 constexpr size_t alignment = 512;
+constexpr size_t first_offset = page_bytes / 4;  // So that a small underrun is like any other.
 constexpr size_t margin_bytes = 64 * page_bytes;
 
 size_t round_up(size_t size, size_t multiple) {
@@ -27,7 +28,7 @@ Arena::Arena() : capacity(platform::physical_memory()) {
     if (char* const reserved = platform::reserve(size + 3 * margin_bytes)) {
       start_ = reinterpret_cast<char*>(round_up(uintptr_t(reserved) + margin_bytes, page_bytes));
       end_ = start_ + size;
-      cursor_ = start_;
+      cursor_ = start_ + first_offset;
       page_users_.resize(size / page_bytes);
       break;
     }
@@ -44,7 +45,7 @@ char* Arena::allocate(size_t size, Memory memory, int device) {
   if (size > capacity - used_) return nullptr;
   char* start = find_room(span_of(size));
   if (!start) {
-    cursor_ = start_;
+    cursor_ = start_ + first_offset;
     start = find_room(span_of(size));
   }
   if (!start || !map_pages(start, span_of(size))) return nullptr;

@@ -47,9 +47,11 @@ const Services Scheduler::services = {
     [](Block* block, size_t site) { of(block).wait_at(site, &Warp::stepping); },
     [](Block* block) { of(block).suspend_in(&Warp::spinning); },
     [](Block* block, int error, const char* text) { of(block).fault(error, "%s", text); },
-    [](Block* block, const char* text, size_t length) {
+    [](Block* block, const char* format, va_list values) {
       const Raised guard(of(block).is_in_runtime_);
-      of(block).output_.append(text, length);
+      char text[16 << 10];
+      const int length = vsnprintf(text, sizeof(text), format, values);
+      of(block).output_.append(text, std::clamp<int>(length, 0, sizeof(text) - 1));
     },
     [](Block* block, size_t size, size_t alignment, const char*) {
       const Raised guard(of(block).is_in_runtime_);

@@ -3,6 +3,7 @@
 // The two may come from different releases, so these structs only ever grow at their ends.
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 namespace cb_sim {
@@ -41,7 +42,7 @@ struct Services {
   void (*step)(Block*, size_t site);  // Lets lanes at earlier sites catch up, as in lockstep.
   void (*spin)(Block*);               // The caller is waiting for memory to change.
   void (*fault)(Block*, int error, const char* text);
-  void (*print)(Block*, const char* text, size_t length);
+  void (*print)(Block*, const char* format, va_list values);
   void* (*shared_variable)(Block*, size_t size, size_t alignment, const char* name);
 };
 

@@ -1,0 +1,62 @@
+"""Tells what a file is, and whether it can run here, before a loader that could crash sees it."""
+
+from __future__ import annotations
+
+import platform
+from dataclasses import dataclass
+
+from ..errors import LoadError
+from .binary import Binary, Truncated
+from .container import REBUILD, has_manifest, has_seal, read_manifest, seal_is_intact
+from .formats import read_binary
+from .manifest import Manifest
+from .systems import SYSTEM_NAMES, THIS_SYSTEM
+
+_PROCESSORS = {"x86_64": "x86-64", "amd64": "x86-64", "aarch64": "ARM64", "arm64": "ARM64"}
+
+
+@dataclass(frozen=True)
+class Examined:
+    """`manifest` is None for a library that ctypes_bridge did not build."""
+
+    binary: Binary
+    manifest: Manifest | None
+
+
+def examine(content: bytes, name: str) -> Examined:
+    """Errors call the file `name`."""
+    if content.startswith(b"version https://git-lfs"):
+        raise LoadError(
+            f"{name} is a Git LFS pointer, and not the library itself. Install Git LFS, and run "
+            "`git lfs pull`."
+        )
+    if has_seal(content) and not seal_is_intact(content):
+        raise LoadError(f"{name} is damaged: its checksum does not match. {REBUILD}")
+    try:
+        binary = read_binary(content) if len(content) >= 4 else None
+        if len(content) < 4:
+            raise Truncated
+    except Truncated:
+        raise LoadError(
+            f"{name} is truncated: it has only {len(content):,} bytes. {REBUILD}"
+        ) from None
+    except ValueError as error:
+        raise LoadError(f"{name} is damaged: {error}. {REBUILD}") from None
+    if binary is None or not binary.is_library:
+        raise LoadError(
+            f"{name} is not a shared library. Give a .so or .dll file, as cb.build() and "
+            "`nvcc -shared` write."
+        )
+    return Examined(binary, read_manifest(content, name) if has_manifest(content) else None)
+
+
+def check_fits_this_machine(binary: Binary, name: str) -> None:
+    machine = platform.machine()
+    processor = _PROCESSORS.get(machine.lower())
+    is_known = processor is not None or binary.processor in _PROCESSORS.values()
+    if binary.system != THIS_SYSTEM or (is_known and binary.processor != processor):
+        here = f"{SYSTEM_NAMES[THIS_SYSTEM]} on {processor or machine}"
+        raise LoadError(
+            f"{name} is for {SYSTEM_NAMES[binary.system]} on {binary.processor}, and this is "
+            f"{here}. Get or build the library for {here}."
+        )

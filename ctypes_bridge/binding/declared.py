@@ -1,0 +1,179 @@
+"""A library that someone else built, called by the declarations that the user gives for it."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..abi.examination import Examined
+from ..abi.manifest import Manifest
+from ..abi.signature import Signature
+from ..abi.types import CType
+from ..compiler.describe import Unbindable
+from ..compiler.encoding import as_text
+from ..compiler.headers.reader import KERNEL_ADVICE, read_header
+from ..compiler.recipe import PathLike
+from ..errors import ArgumentError, LoadError
+from .module import Module
+
+_NUMBERS: dict[tuple[bool, int], Any] = {
+    **{(False, ctypes.sizeof(each)): each for each in (ctypes.c_int8, ctypes.c_int16)},
+    **{(False, ctypes.sizeof(each)): each for each in (ctypes.c_int32, ctypes.c_int64)},
+    **{(True, ctypes.sizeof(each)): each for each in (ctypes.c_float, ctypes.c_double)},
+}
+_SMALL_UNSIGNED = {1: ctypes.c_uint8, 2: ctypes.c_uint16}
+
+
+def read_declarations(declarations: PathLike) -> Manifest:
+    """`declarations` is C text, or the path of a header."""
+    if not isinstance(declarations, (str, os.PathLike)):
+        raise ArgumentError(f"declarations= takes C text or a header's path, got {declarations!r}.")
+    if isinstance(declarations, str) and "(" in declarations and not os.path.isfile(declarations):
+        return read_header(
+            as_text(declarations.encode(errors="replace")), Path.cwd(), "the declarations"
+        )
+    path = Path(declarations).expanduser().absolute()
+    try:
+        return read_header(as_text(path.read_bytes()), path.parent, str(path))
+    except (OSError, ValueError) as error:
+        raise LoadError(
+            f"Cannot read the header {path}: {getattr(error, 'strerror', error)}. declarations= "
+            'takes a path, or text such as "void add(float* x, int n);".'
+        ) from None
+
+
+class DeclaredModule(Module):
+    """Functions that the library's own manifest has are called through that, as ever."""
+
+    def __init__(self, declared: Manifest, examined: Examined, path: Path, handle: Any) -> None:
+        self._direct: dict[str, Callable[[bytes, Any], int]] = {}
+        own = examined.manifest or Manifest(declared.backend)
+        super().__init__(own, path, handle)
+        functions, unbound = list(own.functions), {**own.unbound, **declared.unbound}
+        for signature in declared.functions:
+            if not self._is_described(signature):
+                try:
+                    self._direct[signature.symbol] = self._bind(signature, examined.binary.exports)
+                    functions.append(signature)
+                except Unbindable as reason:
+                    unbound[signature.name] = str(reason)
+        if not functions:
+            reasons = "".join(f"\n  {name}: {why}." for name, why in list(unbound.items())[:8])
+            raise LoadError(
+                f"No function in the declarations can be called in {path}."
+                + (reasons or ' They declare none. Write, say, "void add(float* x, int n);".')
+            )
+        for name in filter(str.isidentifier, examined.binary.exports):
+            unbound.setdefault(name, "it is not declared. Add it to the declarations")
+        types = {**declared.types, **own.types}
+        self.manifest = replace(own, functions=tuple(functions), types=types, unbound=unbound)
+        self._is_ours = examined.manifest is not None
+
+    def host_entry(self, signature: Signature) -> Callable[[bytes, Any], int]:
+        return self._direct.get(signature.symbol) or super().host_entry(signature)
+
+    def describe(self, status: int) -> int:
+        return super().describe(status) if self._is_ours else status
+
+    def error_text(self, status: int) -> str:
+        if self._is_ours:
+            return super().error_text(status)
+        if self.backend.is_available():
+            return "{}: {}".format(*self.backend.driver.name_and_text(status))
+        return f"CUDA error {status}: it returned a failure"
+
+    def _is_described(self, declared: Signature) -> bool:
+        for own in self.manifest.functions:
+            if own.name == declared.name:
+                if own.kind == "host" and _sizes(own) == _sizes(declared):
+                    return True
+                raise LoadError(
+                    f"{self.path} describes itself, and has the {own.kind} function {own}, which "
+                    f"is not {declared}. Leave it out of the declarations."
+                )
+        return False
+
+    def _bind(self, signature: Signature, exports: Sequence[str]) -> Callable[[bytes, Any], int]:
+        name = re.escape(signature.name)
+        if any(re.match(rf"_Z\d+__device_stub_+(Z\d+)?{name}(?![a-z_])", each) for each in exports):
+            raise Unbindable(KERNEL_ADVICE)
+        # The handle alone would also find what the library's dependencies export.
+        if (exports and signature.name not in exports) or not hasattr(self._handle, signature.name):
+            raise Unbindable(_why_not_exported(signature.name, exports))
+        function = self._handle[signature.name]
+        function.argtypes = kinds = [_as_ctypes(each.type) for each in signature.parameters]
+        # A subclass, so that ctypes gives the result's bytes and not a Python value.
+        is_void = signature.result.kind == "void"
+        function.restype = None if is_void else type("Result", (_as_ctypes(signature.result),), {})
+        places = [
+            (kind, each.offset) for kind, each in zip(kinds, signature.parameters, strict=True)
+        ]
+        # Only a library with a shared CUDA runtime lets others ask it about its launches.
+        last_error = getattr(self._handle, "cudaGetLastError", None)
+
+        def call(packet: bytes, result: Any) -> int:
+            driver = self.backend.driver if self.backend.is_available() else None
+            context = driver and driver.get("cuCtxGetCurrent")
+            value = function(*(kind.from_buffer_copy(packet, offset) for kind, offset in places))
+            result.raw = b"" if is_void else bytes(value)
+            status = last_error() if driver and last_error else 0
+            if driver:
+                driver.call("cuCtxSetCurrent", context)
+            return status
+
+        return call
+
+
+def _why_not_exported(name: str, exports: Sequence[str]) -> str:
+    mangled = re.compile(rf"_Z(N\w*?)?{len(name)}{re.escape(name)}|\?{re.escape(name)}@")
+    if symbol := next(filter(mangled.match, exports), None):
+        return (
+            f'the library has it only under the C++ name {symbol}. Declare it extern "C" in the '
+            "library's source, and rebuild"
+        )
+    return (
+        'the library does not export it. Check its spelling, or rebuild with it extern "C", not '
+        "static, and on Windows __declspec(dllexport). A __global__ function needs a launcher"
+    )
+
+
+def _sizes(signature: Signature) -> list[tuple[bool, int]]:
+    return [(each.kind == "float", each.size) for each in signature.types]
+
+
+def _as_ctypes(ctype: CType) -> Any:
+    """A ctypes type that is passed as this one is."""
+    if ctype.kind == "enum":
+        return _as_ctypes(ctype.inner)
+    if ctype.kind == "array":
+        return _as_ctypes(ctype.inner) * ctype.count
+    if ctype.kind == "vector":
+        parts = [ctype.inner] * ctype.count
+    elif ctype.kind == "complex":
+        parts = [CType("float", "", ctype.size // 2, ctype.size // 2)] * 2
+    elif ctype.kind in ("float", "bfloat") and ctype.size == 2:
+        parts = [CType("uint", "", 2, 2)]
+    elif ctype.kind in ("struct", "opaque", "void", "function"):
+        parts = [field.type for field in ctype.fields]
+    elif ctype.kind in ("uint", "bool") and ctype.size in _SMALL_UNSIGNED:
+        return _SMALL_UNSIGNED[ctype.size]
+    else:
+        return _NUMBERS[ctype.kind == "float", ctype.size]
+    fields = [(f"f{i}", _as_ctypes(part)) for i, part in enumerate(parts)]
+    struct: Any = type("Struct", (ctypes.Structure,), {"_fields_": fields})
+    offsets = [getattr(struct, name).offset for name, _ in fields[: len(ctype.fields)]]
+    if (
+        not 0 < ctypes.sizeof(struct) == ctype.size
+        or offsets != [field.offset for field in ctype.fields]
+        or ctype.alignment > 8
+    ):
+        raise Unbindable(
+            f"it passes {ctype.name} by value, which ctypes cannot do for a union, or for a struct "
+            "that is incomplete, packed or aligned past 8 bytes. Pass a pointer to it"
+        )
+    return struct

@@ -1,0 +1,92 @@
+"""What nvcc's commands look like with Microsoft's compiler behind it, and where that is."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...abi.systems import System
+from ...errors import BuildError
+from ..files import read_if_present
+from ..programs import on_path
+from ..workshop import Workshop
+
+_WITH_CPP = ["-products", "*", "-requires", "Microsoft.VisualStudio.Component.VC.Tools.x86.x64"]
+
+# A static C runtime, so that a DLL needs no redistributable. And `extern "C"` code may throw.
+_COMPILE = ["/MT", "/EHs", "/EHc-", "/utf-8", "/bigobj", "/D_USE_MATH_DEFINES"]
+
+
+class MsvcHost:
+    system: System = "windows"
+    object_suffix = ".obj"
+    library_patterns: tuple[str, ...] = ("{}.lib",)
+    prelude = '#include "ctypes_bridge/redirect.h"\n'
+
+    def __init__(self, workshop: Workshop, nvcc: Path, options: Sequence[str]) -> None:
+        self.workshop = workshop
+        chosen = [b for a, b in itertools.pairwise(options) if re.match("-ccbin|--compiler-b", a)]
+        cl = Path(chosen[-1]) if chosen else find_cl(nvcc)
+        self.nvcc_flags = ["-cudart", "static", *([] if chosen else ["-ccbin", str(cl)])]
+        # cl does not mark its own headers. They are in the VC folder that it is in, and the SDK's.
+        self.system_dirs = [folder for folder in cl.parents if folder.name == "VC"]
+        self.system_dirs += [_program_files() / "Windows Kits"]
+        self.system_dirs += map(Path, filter(None, os.environ.get("INCLUDE", "").split(";")))
+
+    def compile_flags(
+        self, name: str, plan: str, folders: Sequence[Path], first_header: str | None = None
+    ) -> list[str]:
+        flags = [f"/FI{self.workshop.folder / first_header}"] if first_header else []
+        flags += [*(f"/I{folder}" for folder in folders), *_COMPILE]
+        return ["-Xcompiler", self._response_file(name, flags)]
+
+    def link_flags(
+        self, folders: Sequence[Path], shared: Sequence[Path], definition_file: str
+    ) -> list[str]:
+        flags = [f"/DEF:{definition_file}", *(f"/LIBPATH:{folder}" for folder in folders)]
+        # nvcc reads this flag itself, to choose the C runtime that it links.
+        return ["-Xcompiler", "/MT", "-Xlinker", self._response_file("link.rsp", flags)]
+
+    def _response_file(self, name: str, flags: Sequence[str]) -> str:
+        """In UTF-16, the only encoding in which Microsoft's tools read any path."""
+        return "@" + self.workshop.write(name, subprocess.list2cmdline(flags).encode("utf-16"))
+
+
+def find_cl(nvcc: Path) -> Path:
+    """The cl.exe that is set or on PATH, or else the newest installed one that nvcc supports."""
+    if chosen := os.environ.get("NVCC_CCBIN") or on_path("cl"):
+        return Path(chosen)
+    found = {
+        1900 + int(match[1]): cl  # Version 14.44 of the tools defines _MSC_VER as 1944.
+        for installation in _installations()
+        for cl in installation.glob("VC/Tools/MSVC/*/bin/Hostx64/x64/cl.exe")
+        if (match := re.match(r"14\.(\d+)", cl.parents[3].name))
+    }
+    header = read_if_present(nvcc.parent.parent / "include" / "crt" / "host_config.h") or b""
+    limits = re.search(rb"_MSC_VER < (\d+) \|\| _MSC_VER >= (\d+)", header)
+    suitable = [each for each in found if not limits or int(limits[1]) <= each < int(limits[2])]
+    if suitable:
+        return found[max(suitable)]
+    what = "supports none of the installed versions of" if found else "cannot find"
+    raise BuildError(
+        f"nvcc {what} Microsoft's C++ compiler. Install the Build Tools for Visual Studio 2022, "
+        'with "Desktop development with C++", or give its cl.exe in NVCC_CCBIN.'
+    )
+
+
+def _program_files() -> Path:
+    return Path(os.environ.get("PROGRAMFILES(X86)", r"C:\Program Files (x86)"))
+
+
+def _installations() -> list[Path]:
+    vswhere = _program_files() / "Microsoft Visual Studio" / "Installer" / "vswhere.exe"
+    command = [str(vswhere), *_WITH_CPP, "-property", "installationPath", "-utf8"]
+    try:
+        listed = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL).stdout
+    except OSError:
+        return []
+    return [Path(line) for line in listed.decode(errors="replace").splitlines() if line]

@@ -1,0 +1,1 @@
+"""Reads C declarations with no compiler, for libraries that have no manifest."""

@@ -1,0 +1,194 @@
+"""A C preprocessor that follows a header's own includes, and leaves the system's out."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...abi.systems import THIS_SYSTEM
+from ..encoding import as_text
+from ..sources import read_source
+from ..tokens import TOKEN, string_literal
+from .constants import Unreadable, evaluate
+
+# `#pragma pack(...)` reaches the parser as a declaration that starts with this word.
+PACK = "__cb_pack"
+
+_MOST_TOKENS = 2_000_000
+_DEEPEST_INCLUDE = 64
+
+_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
+_DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)")
+_PREDEFINED = """
+#define __STDC__ 1
+#define __STDC_VERSION__ 201112L
+#define NULL 0
+#define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
+#define __host__ __attribute__((host))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define alignas(bytes) __align__(bytes)
+#define _Alignas(bytes) __align__(bytes)
+#define __launch_bounds__(...)
+#define __cdecl
+#define __stdcall
+#define CB_DEVICE __attribute__((cb_device))
+#define CB_ELEMENTS(count) __attribute__((cb_device(count)))
+#define CB_HOST_ELEMENTS(count) __attribute__((cb_host(count)))
+"""
+_SYSTEM_MACROS = {
+    "linux": ("__linux__", "__unix__", "__GNUC__", "__LP64__"),
+    "macos": ("__APPLE__", "__GNUC__", "__LP64__"),
+    "windows": ("_WIN32", "_WIN64"),
+}
+
+
+@dataclass(frozen=True)
+class _Macro:
+    parameters: list[str] | None
+    body: list[str]
+
+
+def preprocess(text: str, folder: Path | None) -> str:
+    """The text as a C compiler would see it. Its includes are looked for in `folder`."""
+    is_arm = platform.machine().lower() in ("arm64", "aarch64")
+    names = (*_SYSTEM_MACROS[THIS_SYSTEM], "__aarch64__" if is_arm else "__x86_64__")
+    preprocessor = _Preprocessor(folder)
+    preprocessor.read(_PREDEFINED + "".join(f"#define {name} 1\n" for name in names), None, 0)
+    preprocessor.read(text, folder, 0)
+    return " ".join(preprocessor.output)
+
+
+class _Preprocessor:
+    def __init__(self, root: Path | None) -> None:
+        self.root = root
+        self.macros: dict[str, _Macro] = {}
+        self.output: list[str] = []
+        self.read_once: set[str] = set()
+        self.room = _MOST_TOKENS
+
+    def read(self, text: str, folder: Path | None, depth: int) -> None:
+        code = _COMMENT.sub(lambda match: match[1] or " ", text.replace("\\\n", ""))
+        if re.search(r"^\s*#\s*pragma\s+once", code, re.M):
+            if code in self.read_once:
+                return
+            self.read_once.add(code)
+        # For each open #if: whether this branch is taken, and whether the later ones are ruled out.
+        branches: list[tuple[bool, bool]] = []
+        for i, part in enumerate(re.split(r"^[ \t]*#(.*)", code, flags=re.M)):
+            is_active = all(is_taken for is_taken, _ in branches)
+            if i % 2 == 0:
+                self.output += self.expand(_words(part)) if is_active else []
+                continue
+            name, rest = re.findall(r"\s*(\w*)\s*(.*)", part)[0]
+            if name in ("if", "ifdef", "ifndef"):
+                is_taken = is_active and self.holds(name, rest)
+                branches.append((is_taken, is_taken or not is_active))
+            elif name in ("elif", "else", "endif"):
+                if not branches:
+                    raise Unreadable(f"an #{name} has no #if")
+                _, is_settled = branches.pop()
+                if name != "endif":
+                    is_taken = not is_settled and (name == "else" or self.holds(name, rest))
+                    branches.append((is_taken, is_taken or is_settled))
+            elif is_active:
+                self.obey(name, rest.strip(), folder, depth)
+        if branches:
+            raise Unreadable("an #if has no #endif")
+
+    def obey(self, directive: str, rest: str, folder: Path | None, depth: int) -> None:
+        if directive == "define" and (match := _DEFINITION.match(rest)):
+            listed = match[2] and match[2].replace("...", "__VA_ARGS__")
+            parameters = None if listed is None else re.findall(r"\w+", listed)
+            self.macros[match[1]] = _Macro(parameters, _words(match[3]))
+        elif directive == "undef":
+            self.macros.pop(rest, None)
+        elif directive == "error":
+            raise Unreadable(f"it reaches #error {rest}")
+        elif directive == "pragma" and rest.startswith("pack"):
+            self.output += [PACK, *self.expand(_words(rest)[1:]), ";"]
+        elif directive == "include" and folder and self.root:
+            places = (each / rest[1:-1] for each in (folder, self.root, self.root.parent))
+            header = next(filter(os.path.isfile, places), None)
+            if depth > _DEEPEST_INCLUDE:
+                raise Unreadable(f"{rest} includes itself without end")
+            if header and header.name != "ctypes_bridge.h":
+                self.read(as_text(read_source(header)), header.parent, depth + 1)
+
+    def holds(self, directive: str, condition: str) -> bool:
+        if directive.endswith("def"):
+            return (condition.strip() in self.macros) == (directive == "ifdef")
+        known = re.sub(
+            r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))",
+            lambda match: f" {int((match[1] or match[2]) in self.macros)} ",
+            condition,
+        )
+        # What is left of a name is 0, also where it takes arguments, as __has_include does.
+        expanded = re.sub(r"\b[A-Za-z_]\w* \([^()]*\)", "0", " ".join(self.expand(_words(known))))
+        return bool(evaluate(_words(expanded), lambda name: int(name == "true")))
+
+    def expand(self, words: Sequence[str], hidden: frozenset[str] = frozenset()) -> list[str]:
+        self.room -= len(words) + 1
+        if self.room < 0:
+            raise Unreadable(f"it has more than {_MOST_TOKENS:,} tokens, the limit")
+        output: list[str] = []
+        rest = list(reversed(words))
+        while rest:
+            word = rest.pop()
+            macro = None if word in hidden else self.macros.get(word)
+            if macro is None or (macro.parameters is not None and rest[-1:] != ["("]):
+                output.append(word)
+                continue
+            given = {} if macro.parameters is None else _take_arguments(rest, macro.parameters)
+            output += self.expand(self.substitute(macro.body, given, hidden), hidden | {word})
+            # A macro may give the name of another, whose arguments come next.
+            if rest[-1:] == ["("] and output and output[-1] in self.macros.keys() - hidden - {word}:
+                self.room -= 1
+                rest += [output.pop()] if self.macros[output[-1]].parameters is not None else []
+        return output
+
+    def substitute(
+        self, body: list[str], given: dict[str, list[str]], hidden: frozenset[str]
+    ) -> list[str]:
+        output: list[str] = []
+        for before, word, after in zip(["", *body], body, [*body[1:], ""], strict=False):
+            words = given.get(word, [word])
+            if word == "##" or (word == "#" and after in given):
+                continue
+            if before == "#" and word in given:
+                output.append(string_literal(" ".join(words)))
+            elif before == "##" and output:
+                output += [output.pop() + "".join(words[:1]), *words[1:]]
+            elif word in given and after != "##":
+                output += self.expand(words, hidden)
+            else:
+                output += words or [""]
+        return list(filter(None, output))
+
+
+def _words(text: str) -> list[str]:
+    pieces = [
+        [match[0] for match in TOKEN.finditer(each)] for each in text.replace("\n", " ").split("##")
+    ]
+    return [word for piece in pieces for word in (*piece, "##")][:-1]
+
+
+def _take_arguments(rest: list[str], parameters: list[str]) -> dict[str, list[str]]:
+    """Take a macro's arguments off the end of `rest`, which is in reverse order."""
+    rest.pop()
+    arguments: list[list[str]] = [[]]
+    depth = 0
+    while rest:
+        word = rest.pop()
+        depth += (word == "(") - (word == ")")
+        if depth < 0:
+            return dict(zip(parameters, arguments + [[]] * len(parameters), strict=False))
+        if word == "," and depth == 0 and len(arguments) < len(parameters):
+            arguments.append([])
+        else:
+            arguments[-1].append(word)
+    raise Unreadable("the arguments of a macro are never closed")

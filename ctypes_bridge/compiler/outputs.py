@@ -1,0 +1,78 @@
+"""Puts a built library where the user wants it, with the files that describe it."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from ..abi.examination import examine
+from ..errors import ArgumentError, BuildError
+from .c_header import c_header
+from .files import read_if_present, write_whole
+from .linking import definition_file
+from .locations import library_file_name
+from .recipe import PathLike
+from .stub import python_stub
+
+_SIGNATURE = "Written by ctypes_bridge, which will write it again."
+
+
+def check_output(output: object) -> None:
+    if not isinstance(output, (str, os.PathLike, type(None))) or "\0" in str(output):
+        raise ArgumentError(f"output= takes a path, got {output!r}.")
+    path = _absolute(output)
+    if path.suffix and not _is_folder(output) and not {".so", ".dll", ".dylib"} & {*path.suffixes}:
+        raise ArgumentError(
+            f"output={path.name!r} does not name a library, and might overwrite another kind of "
+            "file. End it in .so or .dll, or give a folder."
+        )
+
+
+def write_outputs(content: bytes, name: str, output: PathLike | None, stub: bool) -> list[Path]:
+    """Returns the library's path, and then the others. An identical file is left alone."""
+    examined = examine(content, name)
+    binary, manifest = examined.binary, examined.manifest
+    assert manifest is not None
+    library = _absolute(output)
+    if _is_folder(output):
+        library /= library_file_name(name, manifest.backend, binary.system)
+    elif not library.suffix:
+        library = library.with_name(
+            library_file_name(library.name, manifest.backend, binary.system)
+        )
+
+    stem = re.sub(r"(\.sim)?\.(so|dll|dylib)\b.*", "", library.name)
+    texts = {(stem, ".h"): f"// {_SIGNATURE}\n{c_header(manifest)}"}
+    if stub:
+        texts[stem, ".pyi"] = f"# {_SIGNATURE}\n{python_stub(manifest)}"
+    if binary.system == "windows":
+        listing = definition_file(library.name, binary.exports).decode()
+        texts[library.stem, ".def"] = f"; {_SIGNATURE}\n{listing}"
+    files = {library: content}
+    files |= {_free_path(library.parent, *each): text.encode() for each, text in texts.items()}
+    for path, wanted in files.items():
+        try:
+            if read_if_present(path) != wanted:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_whole(path, wanted, 0o777 if path == library else 0o666)
+        except OSError as error:
+            raise BuildError(f"Cannot write {path}: {error.strerror}.") from error
+    return list(files)
+
+
+def _absolute(output: PathLike | None) -> Path:
+    return Path(output or ".").expanduser().absolute()
+
+
+def _is_folder(output: PathLike | None) -> bool:
+    return os.path.isdir(_absolute(output)) or os.fspath(output or "").endswith(("/", os.sep))
+
+
+def _free_path(folder: Path, stem: str, suffix: str) -> Path:
+    """The user's own kernels.h may well lie beside kernels.cu."""
+    for path in (folder / f"{stem}{suffix}", folder / f"{stem}_bridge{suffix}"):
+        present = read_if_present(path)
+        if present is None or _SIGNATURE.encode() in present[:100]:
+            return path
+    raise BuildError(f"Cannot write {path}: it is not a file that a build wrote. Move it away.")

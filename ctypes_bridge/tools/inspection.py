@@ -1,0 +1,68 @@
+"""Describes a library file of any system, without running it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..abi.examination import examine
+from ..abi.systems import SYSTEM_NAMES
+from ..binding.loading import find, read_library
+
+
+def facts_about(path_or_name: str) -> dict[str, Any]:
+    """Plain data. Of a library with no manifest, only what its own headers say is known."""
+    path = find(path_or_name)
+    examined = examine(read_library(path), str(path))
+    binary, manifest = examined.binary, examined.manifest
+    facts: dict[str, Any] = {
+        "path": str(path),
+        "system": binary.system,
+        "processor": binary.processor,
+        "needs": binary.needs,
+    }
+    if manifest is None:
+        return facts | {"format": None, "exports": sorted(binary.exports)}
+    functions = [
+        {
+            "name": each.name,
+            "kind": each.kind,
+            "signature": str(each),
+            "result": each.result.declare(),
+            "symbol": each.symbol,
+        }
+        for each in manifest.functions
+    ]
+    return facts | {
+        "format": manifest.format,
+        "backend": manifest.backend,
+        "toolkit": manifest.toolkit,
+        "architectures": manifest.architectures,
+        "functions": functions,
+        "templates": manifest.templates,
+        "variables": [each.type.declare(each.name) for each in manifest.variables],
+        "types": {name: ctype.size for name, ctype in manifest.types.items()},
+        "unbound": manifest.unbound,
+    }
+
+
+def as_text(facts: dict[str, Any]) -> str:
+    rows = [
+        ("system", f"{SYSTEM_NAMES[facts['system']]} on {facts['processor']}"),
+        ("needs", ", ".join(facts["needs"])),
+    ]
+    if facts["format"] is None:
+        rows.append(("format", "none: it has no manifest, so cb.load() needs declarations="))
+        rows += [("exports", name) for name in facts["exports"]]
+    else:
+        rows += [(key, facts[key]) for key in ("format", "backend", "toolkit")]
+        rows.append(("architectures", ", ".join(facts["architectures"])))
+        rows += [
+            (each["kind"], f"{each['result']} {each['signature']}") for each in facts["functions"]
+        ]
+        rows += [("template", name) for name in facts["templates"]]
+        rows += [("variable", declaration) for declaration in facts["variables"]]
+        rows += [("type", f"{name}, {size} bytes") for name, size in facts["types"].items()]
+        rows += [("not callable", f"{name}: {why}") for name, why in facts["unbound"].items()]
+    lines = [facts["path"], *(f"  {label:<15}{value}" for label, value in rows if value)]
+    # The file's text must not reach the terminal as control codes.
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)

@@ -1,0 +1,144 @@
+"""nvcc's host compilers. Microsoft's cannot run here, so only its commands are checked."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import ctypes_bridge as cb
+from ctypes_bridge.compiler.gpu import msvc_host, steps, toolkit
+from ctypes_bridge.compiler.recipe import make_recipe
+from ctypes_bridge.compiler.sim.dialect import Dialect
+from ctypes_bridge.compiler.sources import gather, stage
+from ctypes_bridge.compiler.workshop import Workshop
+
+
+def script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_a_gcc_that_is_too_new_gives_way_to_an_older_one(nvcc, tmp_path, monkeypatch, capsys):
+    from ctypes_bridge.tools.doctor import _host_compiler
+
+    # The real compiler, under a version number that no toolkit knows.
+    real, folder = shutil.which("g++"), tmp_path / "bin"
+    newer = f'[ "$1" = -dumpversion ] && echo 99 || exec {real} -U__GNUC__ -D__GNUC__=99 "$@"'
+    for name in ("gcc", "g++"):
+        script(folder / name, newer)
+    for name in ("as", "ld", "sh", "rm"):
+        (folder / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("CTYPES_BRIDGE_NVCC", str(nvcc))
+    monkeypatch.setenv("PATH", str(folder))
+    options = {"source": 'extern "C" int one() { return 1; }', "arch": 80, "backend": "gpu"}
+    for attempt in (lambda: cb.compile(**options), _host_compiler):
+        with pytest.raises(cb.BuildError, match=r"supports .*up to .* Install g\+\+-\d+"):
+            attempt()
+    older = script(folder / "g++-9", f'exec {real} "$@"')
+    assert cb.compile(**options).one() == 1
+    assert _host_compiler().endswith(f"so builds use {older}")
+
+
+@pytest.fixture
+def visual_studio(tmp_path, monkeypatch):
+    """A toolkit, and Visual Studio's folders with three versions of its tools."""
+    root = tmp_path / "Visual Studio"
+    for version in ("14.29.30133", "14.44.35207", "14.50.35717"):
+        script(root / "VC/Tools/MSVC" / version / "bin/Hostx64/x64/cl.exe", "")
+    script(tmp_path / "Microsoft Visual Studio/Installer/vswhere.exe", f'echo "{root}"')
+    script(tmp_path / "CUDA/include/crt/host_config.h", "#if _MSC_VER < 1920 || _MSC_VER >= 1950")
+    monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path))
+    monkeypatch.delenv("NVCC_CCBIN", raising=False)
+    return root
+
+
+def test_the_newest_msvc_that_nvcc_supports_is_found(visual_studio, tmp_path):
+    nvcc = tmp_path / "CUDA/bin/nvcc.exe"
+    for version in ("14.44.35207", "14.29.30133"):
+        assert msvc_host.find_cl(nvcc).parents[3].name == version
+        shutil.rmtree(visual_studio / "VC/Tools/MSVC" / version)
+    with pytest.raises(cb.BuildError, match="supports none of the installed versions"):
+        msvc_host.find_cl(nvcc)
+    shutil.rmtree(visual_studio)
+    with pytest.raises(cb.BuildError, match=r"cannot find Microsoft's C\+\+ compiler. Install"):
+        msvc_host.find_cl(nvcc)
+
+
+class Recorder(Workshop):
+    """Runs nothing, and gives the answers that a build's first two questions get."""
+
+    def run(self, command):
+        self.last = command
+        if "-MF" in command:
+            self.write(command[command.index("-MF") + 1], b"object: \n")
+        return f"sm_90\n#$ TOP={self.folder.parent}/CUDA/bin/..\ncl.exe -E"
+
+    def flags_in(self, name):
+        return self.read(name).decode("utf-16")
+
+
+def test_the_commands_for_msvc(visual_studio, tmp_path, monkeypatch):
+    monkeypatch.setattr(steps, "THIS_SYSTEM", "windows")
+    script(tmp_path / "CUDA/lib/x64/cublas.lib", "")
+    for name in ("work", "größe & co"):
+        (tmp_path / name).mkdir()
+    recipe = make_recipe([], "", include_dirs=tmp_path / "größe & co", libraries="cublas", arch=90)
+    workshop = Recorder(tmp_path / "work")
+    staged = stage(recipe, gather(recipe), workshop.folder)
+    build = steps.NvccSteps(tmp_path / "CUDA/bin/nvcc.exe", (), recipe, staged, workshop)
+    assert str(visual_studio / "VC") + os.sep in build.system_dirs
+
+    assert build.compile("wrapper0.cu") == "wrapper0.cu.obj"
+    command = subprocess.list2cmdline(workshop.last)
+    assert f'-cudart static -ccbin "{visual_studio}/VC/Tools/MSVC/14.44' in command
+    assert "-Xcompiler @user.rsp" in command
+    assert f'"/I{tmp_path}/größe & co"' in workshop.flags_in("user.rsp")
+    assert " /MT /EHs /EHc- " in workshop.flags_in("user.rsp")
+    assert b"redirect.h" in workshop.read("defines.h")
+
+    assert build.link(["wrapper0.cu.obj"], ["add_vectors"]) == "library.dll"
+    command = " ".join(workshop.last)
+    assert "-Xcompiler /MT -Xlinker @link.rsp" in command
+    assert command.endswith("-cublas.lib -o library.dll")
+    assert workshop.flags_in("link.rsp").startswith("/DEF:exports.def /LIBPATH:")
+    assert workshop.read("exports.def") == b'LIBRARY "source.dll"\nEXPORTS\n  "add_vectors"\n'
+
+
+def test_dlls_are_looked_for_where_cuda_12_and_13_keep_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(toolkit, "THIS_SYSTEM", "windows")
+    monkeypatch.setenv("CUDA_PATH", str(tmp_path))
+    assert {tmp_path / "bin", tmp_path / "bin" / "x64"} <= set(toolkit.library_folders())
+
+
+def test_the_redirecting_header_works_under_nvcc(nvcc):
+    source = """
+        #include <cstdlib>
+        __global__ void k(int n) { assert(n > 0); }
+        extern "C" void leave() { cudaSetDevice(0); cudaDeviceReset(); std::exit(4); }
+        #if !defined(exit) && !defined(__CUDA_ARCH__)
+        #error
+        #endif
+    """
+    header = Path(cb.include_dir(), "ctypes_bridge", "redirect.h")
+    lib = cb.compile(source=source, options=["-include", header], arch=80, backend="gpu")
+    with pytest.raises(cb.HostError, match=r"called exit\(4\)"):
+        lib.leave()
+
+
+@pytest.mark.parametrize(
+    ("macros", "wanted", "unwanted"),
+    [
+        ("__APPLE__ __clang__", "-Wl,-dead_strip", "--wrap|clash|gnu-unique|-ldl"),
+        ("_WIN32 _MSC_VER __clang__", "-Wl,/DEF:x.def", "--wrap|-fPIC|-pthread|-static"),
+        ("_WIN32 __MINGW32__", "x.def -static", "--wrap|-fPIC|clash"),
+    ],
+)
+def test_the_simulators_flags_for_other_systems(macros, wanted, unwanted):
+    dialect = Dialect.of(macros)
+    flags = " ".join([*dialect.base_flags, *dialect.as_on_a_gpu, *dialect.link_flags("x.def")])
+    assert wanted in flags
+    assert not [flag for flag in unwanted.split("|") if flag in flags]

@@ -1,0 +1,104 @@
+"""Runs tests in Windows Python under Wine, with simulator DLLs that MinGW cross-builds.
+
+It needs wine, x86_64-w64-mingw32-g++-posix and micromamba. Arguments go to pytest.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+HERE = Path(__file__).absolute().parent
+ROOT = HERE.parents[1]
+HOME = ROOT / ".wine"
+CXX = "x86_64-w64-mingw32-g++-posix"
+PACKAGES = ["numpy", "filelock", "ml_dtypes", "pytest", "hypothesis", "colorama"]
+TESTS = [
+    *(f"tests/{folder}" for folder in ("windows", "abi", "binding", "runtime")),
+    *(f"tests/simulator/test_{name}.py" for name in ("faults", "shared_runtime", "views")),
+    *(f"tests/conformance/test_{name}.py" for name in ("blocks", "warps")),
+]
+
+ENVIRONMENT = {name: value for name, value in os.environ.items() if "CTYPES_BRIDGE" not in name} | {
+    "WINEPREFIX": str(HOME / "prefix"),
+    "WINEDEBUG": "-all",
+    "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",  # NumPy needs the last.
+    "LC_ALL": "C.UTF-8",
+    "PYTHONPATH": f"Z:{ROOT}",
+}
+
+
+def set_up():
+    if missing := [name for name in ("wine", CXX, "micromamba") if not shutil.which(name)]:
+        sys.exit(f"Cannot find {' or '.join(missing)}. See docs/windows.md.")
+    if (HOME / "ready").exists():
+        return
+    shutil.rmtree(HOME, ignore_errors=True)
+    HOME.mkdir()
+    # Python 3.12 crashes under Wine 8.
+    python = ["-p", HOME / "python", "--platform", "win-64", "-c", "conda-forge", "python=3.11"]
+    wheels = ["--platform", "win_amd64", "--python-version", "3.11", "--only-binary=:all:"]
+    site = HOME / "python" / "Lib" / "site-packages"
+    for command in (
+        ["micromamba", "create", "--quiet", "--yes", *python],
+        [sys.executable, "-m", "pip", "install", "--quiet", "--target", site, *wheels, *PACKAGES],
+        ["wineboot", "--init"],
+        ["wine", "winecfg", "-v", "win10"],
+    ):
+        subprocess.run(command, env=ENVIRONMENT, check=True)
+    (HOME / "ready").touch()
+
+
+def answer(request, drives):
+    """Run one command for relay.c. Under `drives`, a link named Z: makes Windows paths work."""
+    text = request.read_bytes().decode("utf-16-le").replace("\\", "/")
+    folder, *words = re.sub(r"\bZ:/", f"{drives}/Z:/", text).split("\0")[:-1]
+    done = subprocess.run(
+        [CXX, f"-I{drives}", *words],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    prefix = os.fsencode(f"{drives}/")
+    if "-E" in words and "-o" in words and done.returncode == 0:
+        output = Path(folder, words[words.index("-o") + 1])
+        output.write_bytes(output.read_bytes().replace(prefix, b""))
+    request.write_bytes(bytes([done.returncode != 0]) + done.stdout.replace(prefix, b""))
+    request.rename(request.with_suffix(".reply"))
+
+
+def run_tests(scratch, arguments):
+    (scratch / "Z:").symlink_to("/")
+    relay = scratch / "g++.exe"
+    subprocess.run(
+        [CXX, "-municode", "-static", "-x", "c", HERE / "relay.c", "-o", relay], check=True
+    )
+    settings = {"CTYPES_BRIDGE_CXX": f"Z:{relay}", "RELAY_FOLDER": f"Z:{scratch}"}
+    python = ["wine", HOME / "python" / "python.exe"]
+    pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", f"--basetemp=Z:{scratch}/größe"]
+    # Python under Wine dies if its output is a file, so it goes through a pipe.
+    script = 'set -o pipefail; "$@" 2>&1 </dev/null | cat'
+    process = subprocess.Popen(
+        ["bash", "-c", script, "-", *python, *pytest, *(arguments or TESTS)],
+        cwd=ROOT,
+        env=ENVIRONMENT | settings,
+    )
+    with ThreadPoolExecutor() as workers:
+        while process.poll() is None:
+            for request in scratch.glob("*.request"):
+                job = workers.submit(answer, request.rename(request.with_suffix(".taken")), scratch)
+                job.add_done_callback(lambda job: job.exception() and process.kill())
+            time.sleep(0.005)
+    return process.returncode
+
+
+if __name__ == "__main__":
+    set_up()
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(run_tests(Path(folder), sys.argv[1:]))
