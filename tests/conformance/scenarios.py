@@ -11,10 +11,6 @@ import ctypes_bridge as cb
 
 SOURCES = Path(__file__).parent / "cuda"
 OPTIONS = {"nested_launches": ["-rdc=true"], "launches": ["--extended-lambda"]}
-SIMULATOR_BUGS = {
-    "aligned_shared_memory": "the alignment asked of a __shared__ variable is dropped",
-    "configuration_may_call_the_runtime": "the launch is taken for a call without <<<>>>",
-}
 OUTCOME = np.dtype(
     [(name, "u4") for name in ("runs", "failures", "block", "thread")]
     + [("observed", "f8"), ("expected", "f8")]
@@ -49,15 +45,6 @@ def scenarios_in(*stems):
 
 
 def run_scenario(stem, name, backend):
-    try:
-        _run(stem, name, backend)
-    except (pytest.fail.Exception, cb.KernelFault):
-        if backend == "sim" and name in SIMULATOR_BUGS:
-            pytest.xfail(SIMULATOR_BUGS[name])
-        raise
-
-
-def _run(stem, name, backend):
     outcomes = np.zeros(MOST_LINES, OUTCOME)
     last_error = getattr(library(stem, backend), name)(outcomes.ctypes.data)
     lines = ["", *(SOURCES / f"{stem}.cu").read_text().splitlines()]

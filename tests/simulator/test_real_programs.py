@@ -117,3 +117,14 @@ def test_standard_headers_that_come_with_cooperative_groups(backend):
 def test_the_drivers_types_for_memory_and_linking_are_refused_by_name(sim, name):
     with pytest.raises(cb.BuildError, match=rf"^source.cu:2: .* CUDA's driver API \({name}\)"):
         cb.compile(source=f"#include <cuda.h>\n{name} setting;")
+
+
+def test_a_c_file_that_uses_the_runtime(backend, tmp_path):
+    (tmp_path / "counting.c").write_text(
+        "#include <cuda_runtime.h>\n"
+        "int count(void) { int n = 0; cudaGetDeviceCount(&n); return n + __alignof__(float4); }\n"
+    )
+    (tmp_path / "main.cu").write_text(
+        'extern "C" int count(void);\nextern "C" int counted() { return count(); }\n'
+    )
+    assert cb.compile(*tmp_path.glob("*.c*")).counted() == len(cb.devices()) + 16

@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from .. import syntax
 from ..parameters import scan_parameters
@@ -171,7 +172,7 @@ class Rewriter:
             if len(closing := "".join(texts(tokens[last:call]))) >= 3:
                 self._erase(tokens[start:call])
                 configuration = spell(tokens[first:last]) + closing[3:]
-                self.insert(tokens[call].end, f", ::cb_sim::launch({configuration})")
+                self.insert(tokens[call].end, f", ::cb_sim::Call()({configuration})")
                 return call - 1
         return start
 
@@ -187,9 +188,11 @@ class Rewriter:
         self._erase([token for token in statement if token.start not in kept])
         self.insert(statement[0].start, " typedef ")
         owner = "__cb_kernel" if in_kernel else "void"
+        alignments = "".join(f", {each}" for each in _alignments(statement))
         for name in syntax.declared_names(_without_class_body(plain)):
             alias = f"__cb_shared_{name.start}"
-            storage = f"shared<{alias}, {owner}, {name.start}>({string_literal(name.text)})"
+            arguments = f"{alias}, {owner}, {name.start}{alignments}"
+            storage = f"shared<{arguments}>({string_literal(name.text)})"
             if "extern" in texts(plain):
                 storage = f"dynamic_shared<{alias}>()"
             self._edits[name.start, name.end] = alias
@@ -202,6 +205,15 @@ class Rewriter:
 def _mark(attribute: Tokens) -> str | None:
     """The CUDA keyword that an attribute stands for."""
     return next(iter(_MARKS & take_attributes(attribute)[1].keys()), None)
+
+
+def _alignments(statement: Tokens) -> Iterator[str]:
+    """The alignments that a declaration asks for, as constant expressions."""
+    for word, arguments in pairwise(statement):
+        if word.text == "alignas":
+            yield f"::cb_sim::alignment<{spell(arguments.inside)}>()"
+        elif bytes_ := take_attributes([word, arguments])[1].get("aligned"):
+            yield f"({spell(bytes_)})"
 
 
 def _has_volatile(declaration: Declaration) -> bool:

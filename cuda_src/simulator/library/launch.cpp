@@ -14,7 +14,8 @@
 namespace cb_sim {
 namespace {
 
-constexpr int deepest_nesting = 24;
+// A GPU's limit is its pool of pending launches. This one keeps `run` within the host's stack.
+constexpr int deepest_nesting = 512;
 
 thread_local Recorded held;
 
@@ -147,9 +148,13 @@ cudaError_t launch_held(const Configuration& configuration) {
   return note(CB_RUNTIME(simEnqueue)(work_of(work), configuration.stream));
 }
 
+Call::Call() : recorded_(take_held()) {}
+
 // In `c ? a<<<1, 1>>>() : b<<<1, 1>>>()`, the second launch is reached after the first as well.
-void launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-  if (held.kernel) launch_held({grid, block, shared_bytes, stream, false});
+void Call::operator()(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  if (!recorded_.kernel) return;
+  hold(recorded_);
+  launch_held({grid, block, shared_bytes, stream, false});
 }
 
 Kernel* kernel_at(const void* function) {

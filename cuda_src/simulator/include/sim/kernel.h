@@ -1,7 +1,7 @@
 // What the build rewrites kernels, launches and device variables into.
 //
 //   __global__ void k(int* p) { BODY }   void k(int* p) { record<...>("k", [=] { BODY }); }
-//   k<<<grid, block>>>(p)                k(p), launch(grid, block)
+//   k<<<grid, block>>>(p)                k(p), Call()(grid, block)
 //   __shared__ float s[8];               a reference to what shared<float[8]>() hands out
 //
 // So a kernel is called as a plain function, and C++ itself resolves overloads, deduces template
@@ -35,7 +35,17 @@ struct Recorded {
 };
 
 void hold(Recorded recorded);
-void launch(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
+
+// Takes what was recorded before the configuration is evaluated, which may itself use the runtime.
+class Call {
+ public:
+  Call();
+  void operator()(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
+
+ private:
+  Recorded recorded_;
+};
+
 bool declare_symbol(const volatile void* variable, size_t size, bool is_managed);
 
 // This loop is in the library, and not in the runtime, so that the kernel is inlined into it.
@@ -105,14 +115,27 @@ void record(const char* name, unsigned most_threads, const Body& body) {
 template <class Tag, int Declaration, size_t Bytes>
 inline const unsigned counted_shared_bytes = kernel_of<Tag>.static_shared_bytes += Bytes;
 
+// What alignas() means, given a number or a type.
+template <size_t Bytes>
+constexpr size_t alignment() {
+  return Bytes;
+}
+
+template <class Type>
+constexpr size_t alignment() {
+  return alignof(Type);
+}
+
 // A host thread that starts a thread_local of its own starts those at namespace scope too. It
 // gets a placeholder, which it has no way to use.
-template <class Variable, class Tag, int Declaration>
+template <class Variable, class Tag, int Declaration, size_t... Alignments>
 Variable& shared(const char* name) {
   static_cast<void>(&counted_shared_bytes<Tag, Declaration, sizeof(Variable)>);
   if (!on_device()) return *(Variable*)&kernel_of<Tag>;
+  size_t strictest = alignof(Variable);
+  ((strictest = Alignments > strictest ? Alignments : strictest), ...);
   return *(Variable*)running_block->services->shared_variable(running_block, sizeof(Variable),
-                                                              alignof(Variable), name);
+                                                              strictest, name);
 }
 
 template <class Variable>
