@@ -149,6 +149,9 @@ def python():
             [sys.executable, "-c", preamble + textwrap.dedent(script), *map(str, arguments)],
             env=os.environ | {"PYTHONPATH": path} | environment,
             cwd=folder,
+            creationflags=getattr(
+                subprocess, "CREATE_NO_WINDOW", 0
+            ),  # Its own console, for Ctrl-C.
             capture_output=True,
             text=True,
             timeout=300,

@@ -21,8 +21,9 @@ LIB_PATH_VARIABLE = "CTYPES_BRIDGE_LIB_PATH"
 def load(path_or_name: PathLike, declarations: PathLike | None = None) -> Library:
     """Load a prebuilt library by its path, or by its name for the active backend.
 
-    A name is looked for in CTYPES_BRIDGE_LIB_PATH, and then in `ctypes_bridge/lib`. A library that
-    ctypes_bridge did not build needs `declarations`: C text, or the path of a header.
+    A name is looked for in CTYPES_BRIDGE_LIB_PATH, and then in `ctypes_bridge/lib`. A path with no
+    suffix gets this system's and backend's. A library that ctypes_bridge did not build needs
+    `declarations`: C text, or the path of a header.
     """
     if not isinstance(path_or_name, (str, os.PathLike)):
         raise ArgumentError(f"load() takes a path or a name, got {path_or_name!r}.")
@@ -63,7 +64,10 @@ def read_library(path: Path) -> bytes:
 def find(path_or_name: PathLike) -> Path:
     """A library's file. For a built-in one that has none, it is the source."""
     if not isinstance(path_or_name, str) or set(path_or_name) & {"/", os.sep}:
-        return Path(path_or_name).expanduser().absolute()
+        path = Path(path_or_name).expanduser().absolute()
+        if path.suffix or os.path.exists(path):
+            return path
+        return path.with_name(library_file_name(path.name, backend_named(None).name))
     listed = os.environ.get(LIB_PATH_VARIABLE, "").split(os.pathsep)
     folders = [*(Path(each).expanduser().absolute() for each in listed if each), BUILT_LIBRARIES]
     if "." in path_or_name:

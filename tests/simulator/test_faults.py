@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import faulthandler
+import os
 import re
 
 import numpy as np
@@ -119,11 +120,15 @@ def test_faults_are_caught_after_another_library_takes_the_signals(lib, out):
 def test_ctrl_c_stops_an_endless_kernel(sim, python, launch):
     done = python(
         f"""
-        import signal, threading
+        import ctypes, os, signal, threading
+        def press_ctrl_c():
+            if os.name != "nt":
+                return signal.raise_signal(signal.SIGINT)
+            ctypes.windll.kernel32.GenerateConsoleCtrlEvent(0, 0)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         lib, out = cb.compile(KERNELS + "/faults.cu"), cb.zeros(2, np.int32)
         lib.count[1, 1](out)
-        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        threading.Timer(0.3, press_ctrl_c).start()
         try:
             lib.{launch}
         except KeyboardInterrupt:
@@ -134,6 +139,7 @@ def test_ctrl_c_stops_an_endless_kernel(sim, python, launch):
     assert done.stdout == "[0 1]\n"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="ctypes catches it there")
 def test_a_crash_in_host_code_is_still_a_crash(sim, python):
     script = """
         import ctypes, resource

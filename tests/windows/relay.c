@@ -1,6 +1,7 @@
 // A g++.exe for Wine, which has none. It hands its work to MinGW's compiler on the Linux side.
 //
 // Wine cannot wait for a Linux process, so the two talk through files. run.py has the other end.
+#include <direct.h>
 #include <fcntl.h>
 #include <io.h>
 #include <stdio.h>

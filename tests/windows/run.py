@@ -4,7 +4,6 @@ It needs wine, x86_64-w64-mingw32-g++-posix and micromamba. Arguments go to pyte
 """
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -57,7 +56,7 @@ def set_up():
 def answer(request, drives):
     """Run one command for relay.c. Under `drives`, a link named Z: makes Windows paths work."""
     text = request.read_bytes().decode("utf-16-le").replace("\\", "/")
-    folder, *words = re.sub(r"\bZ:/", f"{drives}/Z:/", text).split("\0")[:-1]
+    folder, *words = text.replace("Z:/", f"{drives}/Z:/").split("\0")[:-1]
     done = subprocess.run(
         [CXX, f"-I{drives}", *words],
         cwd=folder,
