@@ -149,9 +149,8 @@ def python():
             [sys.executable, "-c", preamble + textwrap.dedent(script), *map(str, arguments)],
             env=os.environ | {"PYTHONPATH": path} | environment,
             cwd=folder,
-            creationflags=getattr(
-                subprocess, "CREATE_NO_WINDOW", 0
-            ),  # Its own console, for Ctrl-C.
+            # On Windows it gets a console of its own, so that its Ctrl-C reaches nobody else.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             capture_output=True,
             text=True,
             timeout=300,

@@ -210,7 +210,7 @@ class PointerWriter:
             )
         if on_host:
             raise Mismatch(
-                f"needs device memory, and {address:#x} is a host address",
+                f"needs device memory, and {address:#x} is a host address, or was freed",
                 "Pass the NumPy array itself, or cb.to_device() of it.",
             )
         raise Mismatch(

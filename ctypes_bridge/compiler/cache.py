@@ -78,6 +78,7 @@ def _is_unchanged(path: str, known_stamp: list[int] | None, known_digest: str | 
 
 def _entry_for(recipe: Recipe, toolchain: Toolchain) -> Path:
     # The compiler package writes wrappers and manifests, so its own code is an input too.
+    # Its place counts, as another copy of it has other headers.
     package, backend = Path(__file__).parent, toolchain.backend
     modules = sorted(
         (module.name, (stamp(module.path) or [])[:2])
@@ -90,6 +91,6 @@ def _entry_for(recipe: Recipe, toolchain: Toolchain) -> Path:
         for path in recipe.paths
         if path.suffix.lower() not in BINARY_SUFFIXES and (stamp(path) or [0])[0] < 1 << 24
     ]
-    key = ascii((FORMAT, modules, backend, toolchain.identity(), recipe, named))
+    key = ascii((FORMAT, package, modules, backend, toolchain.identity(), recipe, named))
     label = re.sub(r"[^\w-]", "_", recipe.name, flags=re.ASCII)[:40]
     return private_folder("builds") / f"{label}-{digest(key.encode())}"

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import os
+
 import numpy as np
 import pytest
 
@@ -39,7 +41,8 @@ def test_every_launch_syntax_runs(runnable):
 
 def test_signatures_read_as_declared(built):
     assert built("basic.cu").add.signature == "add(const float* a, const float* b, float* c, int n)"
-    assert built("host.cu").length.__doc__ == 'extern "C" unsigned long length(const char* text)'
+    size_t = "unsigned long long" if os.name == "nt" else "unsigned long"
+    assert built("host.cu").length.__doc__ == f'extern "C" {size_t} length(const char* text)'
     lib = built("forms.cu")
     assert lib["fill<short,2>"].signature == "fill<short, 2>(short* out, short value)"
     assert "kernel c_linkage(int* out)" in repr(lib)

@@ -95,6 +95,7 @@ def test_a_prebuilt_library_cannot_instantiate(built):
         cb.load(built("forms.cu").path)["fill<int>"]
 
 
+@pytest.mark.skipif(not shutil.which("strip"), reason="needs strip")
 def test_a_stripped_library_still_loads(built, tmp_path):
     subprocess.run(["strip", "-o", tmp_path / "small.so", built("host.cu").path], check=True)
     assert cb.load(tmp_path / "small.so").step(1) == 2

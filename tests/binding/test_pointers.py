@@ -171,7 +171,7 @@ def test_bad_pointers_are_refused(double, spoil, message):
 def test_a_freed_address_is_refused(double):
     address = int(cb.empty(1 << 22, np.float32))
     cb.release_memory()
-    with pytest.raises(cb.ArgumentError, match="is no address, or was freed"):
+    with pytest.raises(cb.ArgumentError, match="address, or was freed"):
         double(address, 1)
 
 

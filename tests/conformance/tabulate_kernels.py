@@ -57,7 +57,8 @@ template <class Type> __device__ Type load(const unsigned char* slot) {
 
 template <class Wanted, class Found> __device__ void store(unsigned char* slot, Found value) {
   static_assert(Same<Found, Wanted>::value, "the expression has another type");
-  memcpy(slot, (const void*)&value, sizeof value);
+  // CUDA 13.0 garbles the low byte of a half that memcpy stores byte by byte.
+  *reinterpret_cast<Found*>(slot) = value;
 }
 
 __global__ void tabulate(int which, const unsigned char* rows, unsigned char* results, int n) {

@@ -1,5 +1,7 @@
 """Which backend runs, who is told, and what happens when two meet."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -29,6 +31,7 @@ def test_asking_for_a_gpu_that_is_not_there_is_an_error(python):
     assert "CudaError: This needs a GPU" in done.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="plants a driver by LD_LIBRARY_PATH")
 def test_a_broken_driver_is_an_error_and_no_fallback(python, tmp_path):
     (tmp_path / "libcuda.so.1").write_bytes(b"not a library" * 100)
     done = python(USE, status=1, LD_LIBRARY_PATH=str(tmp_path), **NO_GPU)

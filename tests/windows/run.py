@@ -19,7 +19,7 @@ CXX = "x86_64-w64-mingw32-g++-posix"
 PACKAGES = ["numpy", "filelock", "ml_dtypes", "pytest", "hypothesis", "colorama"]
 TESTS = [
     *(f"tests/{folder}" for folder in ("windows", "abi", "binding", "runtime")),
-    *(f"tests/simulator/test_{name}.py" for name in ("faults", "shared_runtime", "views")),
+    *(f"tests/simulator/test_{name}.py" for name in ("faults", "refusals", "shared_runtime")),
     *(f"tests/conformance/test_{name}.py" for name in ("blocks", "warps")),
 ]
 
@@ -73,27 +73,33 @@ def answer(request, drives):
 
 
 def run_tests(scratch, arguments):
-    (scratch / "Z:").symlink_to("/")
+    drives = scratch / "drives"
+    drives.mkdir()
+    (drives / "Z:").symlink_to("/")
     relay = scratch / "g++.exe"
     subprocess.run(
         [CXX, "-municode", "-static", "-x", "c", HERE / "relay.c", "-o", relay], check=True
     )
     settings = {"CTYPES_BRIDGE_CXX": f"Z:{relay}", "RELAY_FOLDER": f"Z:{scratch}"}
-    python = ["wine", HOME / "python" / "python.exe"]
+    settings["CTYPES_BRIDGE_CACHE"] = f"Z:{scratch}/grüße"  # The relay knows no other drive.
     pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", f"--basetemp=Z:{scratch}/größe"]
     # Python under Wine dies if its output is a file, so it goes through a pipe.
-    script = 'set -o pipefail; "$@" 2>&1 </dev/null | cat'
+    script = 'set -o pipefail; { wine "$1" build.py && wine "$@"; } 2>&1 </dev/null | cat'
     process = subprocess.Popen(
-        ["bash", "-c", script, "-", *python, *pytest, *(arguments or TESTS)],
+        ["bash", "-c", script, "-", HOME / "python" / "python.exe", *pytest, *(arguments or TESTS)],
         cwd=ROOT,
         env=ENVIRONMENT | settings,
     )
+    jobs = []
     with ThreadPoolExecutor() as workers:
         while process.poll() is None:
             for request in scratch.glob("*.request"):
-                job = workers.submit(answer, request.rename(request.with_suffix(".taken")), scratch)
+                job = workers.submit(answer, request.rename(request.with_suffix(".taken")), drives)
                 job.add_done_callback(lambda job: job.exception() and process.kill())
+                jobs.append(job)
             time.sleep(0.005)
+    for job in jobs:
+        job.result()
     return process.returncode
 
 

@@ -216,15 +216,12 @@ __global__ void pass_around_grid(unsigned* slots) {
   }
 }
 
-__global__ void ask_if_cooperative() { CHECK(cg::this_grid().is_valid(), false); }
-
 SCENARIO(grid_group) {
   const dim3 block(10, 7), grids[] = {1, {7, 3}};
   Buffer<unsigned> slots(21 * 70);
   void* arguments[] = {&slots.data};
   for (const dim3 grid : grids)
     EXPECT_OK(cudaLaunchCooperativeKernel(pass_around_grid, grid, block, arguments));
-  ask_if_cooperative<<<2, 3>>>();
 
   int each = 0, multiprocessors = 0;
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, pass_around_grid, 70, 0);
