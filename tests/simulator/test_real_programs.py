@@ -128,3 +128,25 @@ def test_a_c_file_that_uses_the_runtime(backend, tmp_path):
         'extern "C" int count(void);\nextern "C" int counted() { return count(); }\n'
     )
     assert cb.compile(*tmp_path.glob("*.c*")).counted() == len(cb.devices()) + 16
+
+
+REUSED_SLOT = """
+__global__ void k(int* out) {
+  __shared__ int slot;
+  if (threadIdx.x == 0) slot = 3;
+  __syncthreads();
+  int total = slot;
+  for (int distance = 1; distance < 32; distance *= 2)
+    total += __shfl_xor_sync(~0u, total, distance);
+  if (threadIdx.x == 0) slot = total;
+  __syncthreads();
+  out[blockIdx.x * blockDim.x + threadIdx.x] = total + slot;
+}
+"""
+
+
+def test_all_warps_read_after_a_barrier_before_one_gets_through_its_shuffles(sim):
+    """This is a race, but one that a GPU's timing hides."""
+    out = np.full(3 * 160, 77, np.int32)
+    cb.compile(source=REUSED_SLOT).k[3, 160](out)
+    assert set(out.tolist()) == {2 * 32 * 3}

@@ -1,4 +1,4 @@
-// The scheduling of a block's threads, and the end of a kernel that faults.
+// The scheduling of a block's threads.
 #include "scheduler.h"
 
 #include <stdarg.h>
@@ -161,13 +161,14 @@ platform::Fiber* Scheduler::choose_after_warp() {
       break;
     }
     block_.end = block_.next;
-    if (turns_left_ > 0 && (warp.release_meetings() || warp.release_earliest(warp.stepping) ||
-                            warp.release_earliest(warp.converging))) {
-      --turns_left_;
-      continue;
+    if (!warp.release_meetings() || !is_leaving_barrier_) {
+      if (turns_left_ > 0 && (warp.ready || warp.release_earliest(warp.stepping) ||
+                              warp.release_earliest(warp.converging))) {
+        --turns_left_;
+        continue;
+      }
+      warp.release_all_turns();
     }
-    warp.release_meetings();
-    warp.release_all_turns();
     turns_left_ = turns_per_round;
     if (++warp_ == warp_count_) {
       warp_ = 0;
@@ -182,6 +183,7 @@ platform::Fiber* Scheduler::choose_after_warp() {
 // Every warp has had its turn. False when the block has ended.
 bool Scheduler::finish_round() {
   if (job_->error) abandon();
+  is_leaving_barrier_ = false;
   Warp* const end = warps_ + warp_count_;
   if (std::any_of(warps_, end, [](const Warp& warp) { return warp.ready; })) {
     if (++idle_rounds_ % idle_rounds_before_yielding == 0) {
@@ -206,7 +208,8 @@ bool Scheduler::finish_round() {
     warp->ready = warp->at_barrier;
     warp->at_barrier = 0;
   }
-  return counted_.all != 0;
+  is_leaving_barrier_ = counted_.all != 0;
+  return is_leaving_barrier_;
 }
 
 bool Scheduler::start_block() {
@@ -222,7 +225,7 @@ bool Scheduler::start_block() {
   block_.serial += 1;
   block_.next = 0;
   block_.end = job_->threads_per_block;
-  has_waited_ = false;
+  has_waited_ = is_leaving_barrier_ = false;
   counting_ = {};
   turns_left_ = turns_per_round;
   idle_rounds_ = 0;
@@ -259,61 +262,6 @@ void Scheduler::keep_output() {
     job_->output[block_number_].swap(output_);
   }
   is_in_runtime_ = was_in_runtime;
-}
-
-void Scheduler::fault(int error, const char* format, ...) {
-  is_in_runtime_ = true;
-  if (job_->claim_fault(error)) {
-    const Extent index = block_.index, size = block_.size;
-    const unsigned rank = block_.rank;
-    const int length =
-        snprintf(job_->report, sizeof(job_->report),
-                 "%.500s, block (%u, %u, %u), thread (%u, %u, %u) ", job_->grid.kernel, index.x,
-                 index.y, index.z, rank % size.x, rank / size.x % size.y, rank / size.x / size.y);
-    va_list values;
-    va_start(values, format);
-    vsnprintf(job_->report + length, sizeof(job_->report) - length, format, values);
-    va_end(values);
-  }
-  abandon();
-}
-
-// Leaves all fibers where they are. Each starts afresh when it is next used.
-void Scheduler::abandon() {
-  is_in_runtime_ = true;
-  platform::switch_to(owned_.front(), home_);
-  __builtin_unreachable();
-}
-
-bool Scheduler::claims(platform::Trap trap, const void* instruction) const {
-  if (!running_ || running_ == home_) return false;
-  if (trap != platform::Trap::stop_request) return true;
-  // Inside another library, such as in malloc, it may hold a lock. The request comes again.
-  const platform::CodeRange code = job_->kernel_code;
-  const bool is_elsewhere = instruction && (instruction < code.start || instruction >= code.end);
-  return job_->error && !is_in_runtime_ && !is_elsewhere;
-}
-
-void Scheduler::handle(platform::Trap trap, const void* address) {
-  using platform::Trap;
-  if (trap == Trap::bad_address && platform::overflows(running_, address))
-    trap = Trap::stack_overflow;
-  switch (trap) {
-    case Trap::stop_request:
-      abandon();
-    case Trap::division:
-      fault(cudaErrorLaunchFailure, "divided an integer by zero, or the lowest one by -1");
-    case Trap::bad_instruction:
-      fault(cudaErrorIllegalInstruction,
-            "reached code that cannot run, such as the end of a function with no return");
-    case Trap::stack_overflow:
-      fault(cudaErrorIllegalAddress,
-            "overflowed its stack. Look for endless recursion, or a huge local array");
-    case Trap::bad_address:
-      if (!address) fault(cudaErrorIllegalAddress, "used a null, wild or misaligned pointer");
-      fault(cudaErrorIllegalAddress, "touched the address 0x%llx, which is not device memory",
-            reinterpret_cast<Bits>(address));
-  }
 }
 
 }  // namespace cb_sim

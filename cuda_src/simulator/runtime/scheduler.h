@@ -59,6 +59,11 @@ class Scheduler final : public platform::TrapHandler {
   Bits block_number_ = 0, claimed_until_ = 0;
 
   bool has_waited_ = false;  // Whether any thread of this block has.
+
+  // A GPU's warps leave a barrier together, and programs rely on all of them having read a value
+  // before one, some shuffles later, overwrites it. So in that round a warp stops at its first.
+  bool is_leaving_barrier_ = false;
+
   unsigned warp_ = 0, warp_count_ = 0;
   unsigned turns_left_ = 0, idle_rounds_ = 0;
   Votes counting_{}, counted_{};
