@@ -37,6 +37,11 @@ inline int side_of(double a, double b, double c, double nearest) {
   if (std::isinf(nearest)) return nearest > 0 ? -1 : 1;
   if (a == 0 || b == 0) return three_way(c, nearest);
 
+  // Shortcuts for a plain sum, and for a product with one other term that cannot underflow.
+  if (b == 1) return a + c == nearest ? three_way(sum_error(a, c), 0.0) : three_way(a + c, nearest);
+  if ((c == 0 || nearest == 0) && std::fabs(a * b) > 0x1p-900)
+    return three_way(std::fma(a, b, c - nearest), 0.0);
+
   // With the product scaled to about 1, nothing below can overflow or underflow.
   int exponent_a, exponent_b;
   a = std::frexp(a, &exponent_a);
