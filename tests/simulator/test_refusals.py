@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("sim")
         ('#include "cublas_v2.h"', "cuBLAS"),
         ("#include <cufft.h>", "cuFFT"),
         ("#include <curand_kernel.h>", "cuRAND"),
+        ("#include <nvscisync.h>", "NVIDIA's libraries"),
         ("#include <mma.h>", "tensor cores"),
         ("#include <cuda_gl_interop.h>", "graphics interoperation"),
         ("__global__ void k(cudaTextureObject_t t) { tex2D<float>(t, 0, 0); }", "textures"),

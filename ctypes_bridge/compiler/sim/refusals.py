@@ -26,7 +26,7 @@ _LIBRARIES = {
     "nccl": "NCCL",
     r"npp\w*(\.h)?$": "NPP",
     "nvrtc|nvJitLink": "NVRTC",
-    r"nvjpeg|nvml|nvidia-ml|cupti|cufile|nvToolsExt|nvtx3/|nvshmem": "NVIDIA's libraries",
+    r"nvjpeg|nvml|nvidia-ml|cupti|cufile|nvToolsExt|nvtx3/|nvshmem|nvsci": "NVIDIA's libraries",
     r"cuda_(gl|egl|d3d\d+|vdpau)_interop|cuda(GL|EGL|D3D\d+)\.h": "graphics interoperation",
     r"(cuda_)?(texture|surface)_(types|\w+_functions)\.h|channel_descriptor": "textures",
 }
