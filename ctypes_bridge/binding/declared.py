@@ -27,17 +27,19 @@ _NUMBERS: dict[tuple[bool, int], Any] = {
     **{(True, ctypes.sizeof(each)): each for each in (ctypes.c_float, ctypes.c_double)},
 }
 _SMALL_UNSIGNED = {1: ctypes.c_uint8, 2: ctypes.c_uint16}
+_LARGEST_IN_REGISTERS = 32  # Four doubles, on ARM64.
 
 
 def read_declarations(declarations: PathLike) -> Manifest:
     """`declarations` is C text, or the path of a header."""
     if not isinstance(declarations, (str, os.PathLike)):
         raise ArgumentError(f"declarations= takes C text or a header's path, got {declarations!r}.")
-    if isinstance(declarations, str) and "(" in declarations and not os.path.isfile(declarations):
+    is_text = isinstance(declarations, str) and re.search(r"[(;]|#\s*include", declarations)
+    if is_text and not os.path.isfile(declarations):
         return read_header(
-            as_text(declarations.encode(errors="replace")), Path.cwd(), "the declarations"
+            as_text(str(declarations).encode(errors="replace")), Path.cwd(), "the declarations"
         )
-    path = Path(declarations).expanduser().absolute()
+    path = Path(os.path.expanduser(declarations)).absolute()
     try:
         return read_header(as_text(path.read_bytes()), path.parent, str(path))
     except (OSError, ValueError) as error:
@@ -90,7 +92,7 @@ class DeclaredModule(Module):
     def _is_described(self, declared: Signature) -> bool:
         for own in self.manifest.functions:
             if own.name == declared.name:
-                if own.kind == "host" and _sizes(own) == _sizes(declared):
+                if own.kind == "host" and _are_alike(own, declared):
                     return True
                 raise LoadError(
                     f"{self.path} describes itself, and has the {own.kind} function {own}, which "
@@ -142,8 +144,12 @@ def _why_not_exported(name: str, exports: Sequence[str]) -> str:
     )
 
 
-def _sizes(signature: Signature) -> list[tuple[bool, int]]:
-    return [(each.kind == "float", each.size) for each in signature.types]
+def _are_alike(own: Signature, declared: Signature) -> bool:
+    """A C header spells a number that C lacks, such as __half, as a struct."""
+    return len(own.types) == len(declared.types) and all(
+        a.size == b.size and (b.kind == "struct" or (a.kind == "float") == (b.kind == "float"))
+        for a, b in zip(own.types, declared.types, strict=True)
+    )
 
 
 def _as_ctypes(ctype: CType) -> Any:
@@ -164,9 +170,14 @@ def _as_ctypes(ctype: CType) -> Any:
         return _SMALL_UNSIGNED[ctype.size]
     else:
         return _NUMBERS[ctype.kind == "float", ctype.size]
-    fields = [(f"f{i}", _as_ctypes(part)) for i, part in enumerate(parts)]
+    fields: list[tuple[str, Any]] = []
+    firsts = []
+    for part in parts:
+        firsts.append(f"f{len(fields)}")
+        pieces = _without_arrays(part) if ctype.size <= _LARGEST_IN_REGISTERS else [part]
+        fields += [(f"f{len(fields) + i}", _as_ctypes(each)) for i, each in enumerate(pieces)]
     struct: Any = type("Struct", (ctypes.Structure,), {"_fields_": fields})
-    offsets = [getattr(struct, name).offset for name, _ in fields[: len(ctype.fields)]]
+    offsets = [getattr(struct, name).offset for name in firsts[: len(ctype.fields)]]
     if (
         not 0 < ctypes.sizeof(struct) == ctype.size
         or offsets != [field.offset for field in ctype.fields]
@@ -177,3 +188,8 @@ def _as_ctypes(ctype: CType) -> Any:
             "that is incomplete, packed or aligned past 8 bytes. Pass a pointer to it"
         )
     return struct
+
+
+def _without_arrays(ctype: CType) -> list[CType]:
+    """ctypes chooses the wrong registers for a struct that has an array of arrays."""
+    return _without_arrays(ctype.inner) * ctype.count if ctype.kind == "array" else [ctype]

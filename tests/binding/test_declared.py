@@ -88,7 +88,7 @@ def test_a_function_that_cannot_be_called_says_why(lib, name, message):
     [
         ("__global__ void add_vectors(float* x);", 'a __global__ function.*extern "C" function'),
         ("void add_vectors(scalar* x);", "scalar is not declared. Add its typedef"),
-        ("void add_vectors(float complex z);", "is not plain C"),
+        ("void add_vectors(float complex z);", "float complex, which cannot be passed"),
         ("void add_vectors(int); void add_vectors(float);", "declared twice"),
         ("void add_vectors(struct Unknown x);", "Unknown, which is not plain data"),
         ("int puts(const char* text);", "does not export it"),

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import operator
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from ...abi.extent import divide, integer_literal, remainder
 
@@ -12,8 +14,20 @@ class Unreadable(Exception):
     """Completes "it cannot be called: ..." for a declaration that is past this reader."""
 
 
-def _shift(value: int, bits: int) -> int:
-    return value << min(bits, 64)
+class Width(NamedTuple):
+    """An integer type. Of two, arithmetic is done in the greater."""
+
+    bits: int
+    is_unsigned: bool = False
+
+    def wrap(self, value: int) -> Number:
+        lowest = 0 if self.is_unsigned else -(1 << self.bits - 1)
+        return Number((value - lowest) % (1 << self.bits) + lowest, max(self, Width(32)))
+
+
+class Number(NamedTuple):
+    value: int
+    width: Width
 
 
 _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
@@ -24,7 +38,7 @@ _LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
     {"&": operator.and_},
     {"==": operator.eq, "!=": operator.ne},
     {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge},
-    {"<<": _shift, ">>": operator.rshift},
+    {"<<": lambda a, b: a << min(b, 64), ">>": operator.rshift},
     {"+": operator.add, "-": operator.sub},
     {"*": operator.mul, "/": divide, "%": remainder},
 )
@@ -36,51 +50,77 @@ _UNARY: dict[str, Callable[[int], int]] = {
 }
 
 
-def evaluate(words: Iterable[str], value_of: Callable[[str], int | None]) -> int:
-    """`value_of` gives the value of a name, or None if it has none."""
+def evaluate(
+    words: Iterable[str | Width], value_of: Callable[[str], Number | None], int_bits: int = 32
+) -> Number:
+    """A `Width` among the words is a cast. `value_of` is asked only for names that matter."""
     rest = list(words)[::-1]
-    failure = Unreadable(f"the value of {' '.join(rest[::-1])[:80]} is not known")
+    spelled = " ".join(word for word in reversed(rest) if isinstance(word, str))
+    failure = Unreadable(f"the value of {spelled[:80]} is not known")
+    plain = Width(int_bits)
 
     def takes(word: str) -> bool:
         return rest[-1:] == [word] and bool(rest.pop())
 
-    def choice() -> int:
-        condition = binary(0)
+    def choice(matters: bool) -> Number:
+        condition = binary(0, matters)
         if not takes("?"):
             return condition
-        chosen = choice()
+        chosen = choice(matters)
         if not takes(":"):
             raise failure
-        other = choice()
-        return chosen if condition else other
+        other = choice(matters)
+        return max(chosen.width, other.width).wrap((chosen if condition.value else other).value)
 
-    def binary(level: int) -> int:
+    def binary(level: int, matters: bool) -> Number:
         if level == len(_LEVELS):
-            return operand()
-        value = binary(level + 1)
+            return operand(matters)
+        left = binary(level + 1, matters)
         while rest and rest[-1] in _LEVELS[level]:
-            value = int(_LEVELS[level][rest.pop()](value, binary(level + 1)))
-        return value
+            sign = str(rest.pop())
+            right = binary(level + 1, matters and sign != ("||" if left.value else "&&"))
+            width = left.width if sign in ("<<", ">>") else max(left.width, right.width)
+            values = width.wrap(left.value).value, width.wrap(right.value).value
+            value = _LEVELS[level][sign](*values) if matters else 0
+            left = (plain if isinstance(value, bool) else width).wrap(value)
+        return left
 
-    def operand() -> int:
+    def operand(matters: bool) -> Number:
         word = rest.pop()
+        if isinstance(word, Width):
+            return word.wrap(operand(matters).value)
         if word in _UNARY:
-            return int(_UNARY[word](operand()))
+            value, width = operand(matters)
+            return (plain if word == "!" else width).wrap(_UNARY[word](value))
         if word == "(":
-            value: int | None = choice()
-            value = value if takes(")") else None
+            number: Number | None = choice(matters)
+            number = number if takes(")") else None
         elif len(word) == 3 and word[0] == "'":
-            value = ord(word[1])
+            number = plain.wrap(ord(word[1]))
+        elif word in ("true", "false") or (word.isidentifier() and not matters):
+            number = plain.wrap(word == "true")
         else:
-            value = value_of(word) if word.isidentifier() else integer_literal(word)
-        if value is None:
+            number = value_of(word) if word.isidentifier() else _literal(word, int_bits)
+        if number is None:
             raise failure
-        return value
+        return number
 
     try:
-        result = choice()
+        result = choice(True)
     except (IndexError, ArithmeticError, ValueError):
         raise failure from None
     if rest:
         raise failure
     return result
+
+
+def narrowest(value: int, widths: Iterable[Width]) -> Number | None:
+    return next((each.wrap(value) for each in widths if each.wrap(value).value == value), None)
+
+
+def _literal(word: str, int_bits: int) -> Number | None:
+    value, suffix = integer_literal(word), word[len(word.rstrip("uUlL")) :].lower()
+    bits = (32, 8 * ctypes.sizeof(ctypes.c_long), 64)[min(suffix.count("l"), 2)]
+    signs = [True] if "u" in suffix else [False, True] if word[0] == "0" else [False]
+    widths = [Width(size, sign) for size in (max(bits, int_bits), 64) for sign in signs]
+    return None if value is None else narrowest(value, [*widths, Width(64, True)])

@@ -7,12 +7,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...abi.systems import THIS_SYSTEM
 from ...abi.types import CType, Kind
-from .constants import Unreadable
+from .constants import Unreadable, Width
 
-BASIC_WORDS = frozenset(
-    {"void", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "__int64"}
+# Those that no type here has are listed so that none is taken for the name of a parameter.
+BASIC_WORD = re.compile(
+    r"void|char|short|int|long|float|double|(un)?signed|__int\d+"
+    r"|_Complex|__complex__|complex|_Imaginary|_Atomic|_BitInt|_Float\d+x?"
 )
+MACRO_NAME = re.compile(r"_*[A-Z][A-Z\d_]+")
 
 
 def _scalar(kind: Kind, name: str, size: int) -> CType:
@@ -25,6 +29,10 @@ def pointer_to(target: CType) -> CType:
 
 def incomplete(name: str) -> CType:
     return CType("opaque", name, 0, 1)
+
+
+def width_of(ctype: CType) -> Width:
+    return width_of(ctype.inner) if ctype.element else Width(8 * ctype.size, ctype.kind == "uint")
 
 
 def _integer(name: str, size: int) -> dict[str, CType]:
@@ -47,10 +55,17 @@ INT = _BASIC["int"]
 _HALF, _BFLOAT = _scalar("float", "__half", 2), _scalar("bfloat", "__nv_bfloat16", 2)
 _EXACT = {"8": "char", "16": "short", "32": "int", "64": "long long"}
 
+_FAST = {
+    "linux": {"8": "8", "16": "64", "32": "64", "64": "64"},
+    "macos": {bits: bits for bits in _EXACT},
+    "windows": {"8": "8", "32": "32", "64": "64"},  # Its compilers disagree on 16.
+}[THIS_SYSTEM]
+
 _BY_PATTERN = {
     "_Bool|bool": _scalar("bool", "bool", 1),
     "size_t|uintptr_t|uintmax_t|CUdeviceptr": _BASIC["unsigned long long"],
-    "ssize_t|ptrdiff_t|intptr_t|intmax_t": _BASIC["long long"],
+    "ssize_t|ptrdiff_t|intptr_t|intmax_t|time_t|off64_t": _BASIC["long long"],
+    "off_t": _BASIC["long"],
     "int8_t": _BASIC["signed char"],
     **{f"int{bits}_t": _BASIC[name] for bits, name in _EXACT.items() if bits != "8"},
     **{f"uint{bits}_t": _BASIC[f"unsigned {name}"] for bits, name in _EXACT.items()},
@@ -85,6 +100,8 @@ def basic_type(words: Sequence[str]) -> CType:
 
 
 def known_type(name: str) -> CType | None:
+    if match := re.fullmatch(r"(u?int)_(least|fast)(\d+)_t", name):
+        name = f"{match[1]}{match[3] if match[2] == 'least' else _FAST.get(match[3])}_t"
     if match := _VECTOR.fullmatch(name):
         spelled = "unsigned " * bool(match[1]) + match[2].replace("longlong", "long long")
         if element := _BASIC.get("signed char" if spelled == "char" else spelled):

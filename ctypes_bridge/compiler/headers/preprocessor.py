@@ -3,48 +3,24 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...abi.systems import THIS_SYSTEM
 from ..encoding import as_text
 from ..sources import read_source
 from ..tokens import TOKEN, string_literal
-from .constants import Unreadable, evaluate
-
-# `#pragma pack(...)` reaches the parser as a declaration that starts with this word.
-PACK = "__cb_pack"
+from .constants import Number, Unreadable, Width, evaluate
+from .packing import with_packing
+from .predefined import predefined
 
 _MOST_TOKENS = 2_000_000
 _DEEPEST_INCLUDE = 64
 
 _COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
 _DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)")
-_PREDEFINED = """
-#define __STDC__ 1
-#define __STDC_VERSION__ 201112L
-#define NULL 0
-#define __global__ __attribute__((global))
-#define __device__ __attribute__((device))
-#define __host__ __attribute__((host))
-#define __align__(bytes) __attribute__((aligned(bytes)))
-#define alignas(bytes) __align__(bytes)
-#define _Alignas(bytes) __align__(bytes)
-#define __launch_bounds__(...)
-#define __cdecl
-#define __stdcall
-#define CB_DEVICE __attribute__((cb_device))
-#define CB_ELEMENTS(count) __attribute__((cb_device(count)))
-#define CB_HOST_ELEMENTS(count) __attribute__((cb_host(count)))
-"""
-_SYSTEM_MACROS = {
-    "linux": ("__linux__", "__unix__", "__GNUC__", "__LP64__"),
-    "macos": ("__APPLE__", "__GNUC__", "__LP64__"),
-    "windows": ("_WIN32", "_WIN64"),
-}
+_PACKING_HEADER = re.compile(r"pshpack(\d+)\.h|poppack\.h", re.I)  # Windows has these.
 
 
 @dataclass(frozen=True)
@@ -53,19 +29,26 @@ class _Macro:
     body: list[str]
 
 
-def preprocess(text: str, folder: Path | None) -> str:
-    """The text as a C compiler would see it. Its includes are looked for in `folder`."""
-    is_arm = platform.machine().lower() in ("arm64", "aarch64")
-    names = (*_SYSTEM_MACROS[THIS_SYSTEM], "__aarch64__" if is_arm else "__x86_64__")
-    preprocessor = _Preprocessor(folder)
-    preprocessor.read(_PREDEFINED + "".join(f"#define {name} 1\n" for name in names), None, 0)
+def preprocess(
+    text: str, folder: Path | None, is_cpp: bool, reversed_macro: str = ""
+) -> tuple[str, set[str]]:
+    """The text as a compiler would see it, and the unknown macros whose value an `#if` asked for.
+
+    Includes are looked for in `folder`. An `#if` on `reversed_macro` goes the other way.
+    """
+    preprocessor = _Preprocessor(folder, reversed_macro)
+    preprocessor.read(predefined(is_cpp), None, 0)
     preprocessor.read(text, folder, 0)
-    return " ".join(preprocessor.output)
+    return " ".join(with_packing(_with_one_pragma_form(preprocessor.output))), preprocessor.unknown
 
 
 class _Preprocessor:
-    def __init__(self, root: Path | None) -> None:
+    def __init__(self, root: Path | None, reversed_macro: str) -> None:
         self.root = root
+        self.reversed_macro = reversed_macro
+        self.undefined: set[str] = set()
+        self.unknown: set[str] = set()
+        self.lacks_a_header = False
         self.macros: dict[str, _Macro] = {}
         self.output: list[str] = []
         self.read_once: set[str] = set()
@@ -79,6 +62,13 @@ class _Preprocessor:
             self.read_once.add(code)
         # For each open #if: whether this branch is taken, and whether the later ones are ruled out.
         branches: list[tuple[bool, bool]] = []
+        guesses: set[int] = set()  # The depths of those that rest on an unknown macro.
+
+        def holds(directive: str, condition: str) -> bool:
+            result, is_guess = self.holds(directive, condition)
+            guesses.update([len(branches)] * is_guess)
+            return result
+
         for i, part in enumerate(re.split(r"^[ \t]*#(.*)", code, flags=re.M)):
             is_active = all(is_taken for is_taken, _ in branches)
             if i % 2 == 0:
@@ -86,16 +76,18 @@ class _Preprocessor:
                 continue
             name, rest = re.findall(r"\s*(\w*)\s*(.*)", part)[0]
             if name in ("if", "ifdef", "ifndef"):
-                is_taken = is_active and self.holds(name, rest)
+                is_taken = is_active and holds(name, rest)
                 branches.append((is_taken, is_taken or not is_active))
             elif name in ("elif", "else", "endif"):
                 if not branches:
                     raise Unreadable(f"an #{name} has no #if")
                 _, is_settled = branches.pop()
-                if name != "endif":
-                    is_taken = not is_settled and (name == "else" or self.holds(name, rest))
+                if name == "endif":
+                    guesses.discard(len(branches))
+                else:
+                    is_taken = not is_settled and (name == "else" or holds(name, rest))
                     branches.append((is_taken, is_taken or is_settled))
-            elif is_active:
+            elif is_active and not (name == "error" and guesses):
                 self.obey(name, rest.strip(), folder, depth)
         if branches:
             raise Unreadable("an #if has no #endif")
@@ -107,29 +99,46 @@ class _Preprocessor:
             self.macros[match[1]] = _Macro(parameters, _words(match[3]))
         elif directive == "undef":
             self.macros.pop(rest, None)
+            self.undefined.add(rest)
         elif directive == "error":
             raise Unreadable(f"it reaches #error {rest}")
         elif directive == "pragma" and rest.startswith("pack"):
-            self.output += [PACK, *self.expand(_words(rest)[1:]), ";"]
-        elif directive == "include" and folder and self.root:
-            places = (each / rest[1:-1] for each in (folder, self.root, self.root.parent))
-            header = next(filter(os.path.isfile, places), None)
+            self.output += ["__pragma", "(", *self.expand(_words(rest)), ")"]
+        elif directive == "include" and (match := _PACKING_HEADER.fullmatch(rest[1:-1])):
+            self.obey("pragma", f"pack(push, {match[1]})" if match[1] else "pack(pop)", None, 0)
+        elif directive == "include":
+            folders = (folder, self.root, self.root.parent) if folder and self.root else ()
+            header = next(filter(os.path.isfile, (each / rest[1:-1] for each in folders)), None)
             if depth > _DEEPEST_INCLUDE:
                 raise Unreadable(f"{rest} includes itself without end")
-            if header and header.name != "ctypes_bridge.h":
+            if header is None:
+                self.lacks_a_header = True
+            elif header.name != "ctypes_bridge.h":
                 self.read(as_text(read_source(header)), header.parent, depth + 1)
 
-    def holds(self, directive: str, condition: str) -> bool:
+    def holds(self, directive: str, condition: str) -> tuple[bool, bool]:
+        """Whether a condition holds, and whether that is a guess."""
         if directive.endswith("def"):
-            return (condition.strip() in self.macros) == (directive == "ifdef")
+            return (condition.strip() in self.macros) == (directive == "ifdef"), False
         known = re.sub(
             r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))",
             lambda match: f" {int((match[1] or match[2]) in self.macros)} ",
             condition,
         )
+        asked: set[str] = set()
+
+        def value_of(name: str) -> Number:
+            # The compiler, or a header that was left out, may define it.
+            if name not in self.undefined and (self.lacks_a_header or name.startswith("_")):
+                asked.add(name)
+            return Width(64).wrap(0)
+
         # What is left of a name is 0, also where it takes arguments, as __has_include does.
-        expanded = re.sub(r"\b[A-Za-z_]\w* \([^()]*\)", "0", " ".join(self.expand(_words(known))))
-        return bool(evaluate(_words(expanded), lambda name: int(name == "true")))
+        expanded = " ".join(self.expand(_words(known)))
+        words = _words(re.sub(r"\b([A-Za-z_]\w*) \([^()]*\)", r"\1", expanded))
+        result = bool(evaluate(words, value_of, int_bits=64).value)
+        self.unknown |= asked
+        return result != (self.reversed_macro in asked), bool(asked)
 
     def expand(self, words: Sequence[str], hidden: frozenset[str] = frozenset()) -> list[str]:
         self.room -= len(words) + 1
@@ -168,6 +177,17 @@ class _Preprocessor:
             else:
                 output += words or [""]
         return list(filter(None, output))
+
+
+def _with_one_pragma_form(words: list[str]) -> list[str]:
+    """`_Pragma("x")` as MSVC spells it, which is `__pragma(x)`."""
+    output: list[str] = []
+    for word in words:
+        if output[-2:] == ["_Pragma", "("]:
+            output[-2:] = ["__pragma", "(", *_words(word[1:-1].replace('\\"', " "))]
+        else:
+            output.append(word)
+    return output
 
 
 def _words(text: str) -> list[str]:
