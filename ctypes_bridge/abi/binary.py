@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import mmap
 import struct
 from dataclasses import dataclass
 
 from .systems import System
+
+Content = bytes | mmap.mmap
 
 
 class Truncated(ValueError):
@@ -27,7 +30,7 @@ class Binary:
 class Bytes:
     """A file's content, read within its bounds."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: Content) -> None:
         self.content = content
 
     def require(self, start: int, size: int) -> None:

@@ -6,7 +6,7 @@ import platform
 from dataclasses import dataclass
 
 from ..errors import LoadError
-from .binary import Binary, Truncated
+from .binary import Binary, Content, Truncated
 from .container import REBUILD, has_manifest, has_seal, read_manifest, seal_is_intact
 from .formats import read_binary
 from .manifest import Manifest
@@ -25,13 +25,18 @@ class Examined:
 
 def examine(content: bytes, name: str) -> Examined:
     """Errors call the file `name`."""
-    if content.startswith(b"version https://git-lfs"):
+    if has_seal(content) and not seal_is_intact(content):
+        raise LoadError(f"{name} is damaged: its checksum does not match. {REBUILD}")
+    binary = headers_of(content, name)
+    return Examined(binary, read_manifest(content, name) if has_manifest(content) else None)
+
+
+def headers_of(content: Content, name: str) -> Binary:
+    if content[:64].startswith(b"version https://git-lfs"):
         raise LoadError(
             f"{name} is a Git LFS pointer, and not the library itself. Install Git LFS, and run "
             "`git lfs pull`."
         )
-    if has_seal(content) and not seal_is_intact(content):
-        raise LoadError(f"{name} is damaged: its checksum does not match. {REBUILD}")
     try:
         binary = read_binary(content) if len(content) >= 4 else None
         if len(content) < 4:
@@ -47,7 +52,7 @@ def examine(content: bytes, name: str) -> Examined:
             f"{name} is not a shared library. Give a .so or .dll file, as cb.build() and "
             "`nvcc -shared` write."
         )
-    return Examined(binary, read_manifest(content, name) if has_manifest(content) else None)
+    return binary
 
 
 def check_fits_this_machine(binary: Binary, name: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .binary import Binary, Bytes, offset_of
+from .binary import Binary, Bytes, Content, offset_of
 
 _ELF_PROCESSORS = {3: "x86", 21: "PowerPC64", 40: "ARM", 62: "x86-64", 183: "ARM64", 243: "RISC-V"}
 _PE_PROCESSORS = {0x14C: "x86", 0x1C4: "ARM", 0x8664: "x86-64", 0xAA64: "ARM64"}
@@ -15,11 +15,14 @@ _SHT_DYNSYM = 11
 _PE32_PLUS, _IMAGE_FILE_DLL = 0x20B, 0x2000
 _LC_SEGMENT_64, _MH_DYLIB, _MH_BUNDLE = 0x19, 6, 8
 
+# Linkers write an ELF file's table of sections last, and a DLL's relocations after all that runs.
+_ENDS_IN_ZEROS = "it ends in zeros, as an interrupted download does"
 
-def read_binary(content: bytes) -> Binary | None:
+
+def read_binary(content: Content) -> Binary | None:
     """None for a file of any other kind. A damaged one raises ValueError, or its kind Truncated."""
     for magic, read in ((b"\x7fELF", _elf), (b"MZ", _pe), (b"\xcf\xfa\xed\xfe", _mach_o)):
-        if content.startswith(magic):
+        if content[: len(magic)] == magic:
             return read(Bytes(content))
     return None
 
@@ -32,6 +35,8 @@ def _elf(file: Bytes) -> Binary:
     programs_at, sections_at, program_count, section_count = file.numbers("32xQQ8xH2xH", 0)
     programs = file.table("I4xQQ8xQ16x", programs_at, program_count)
     sections = file.table("4xI16xQQI20x", sections_at, section_count)
+    if sections[1:] and not any(sections[-1]):
+        raise ValueError(_ENDS_IN_ZEROS)
     for _, offset, _, size in programs:
         file.require(offset, size)
     segments = [(offset, at, size) for kind, offset, at, size in programs if kind == _PT_LOAD]
@@ -71,6 +76,12 @@ def _pe(file: Bytes) -> Binary:
     segments = [(offset, address, size) for address, size, offset in sections]
     for offset, _, size in segments:
         file.require(offset, size)
+    relocations_at, left = file.numbers("II", start + 24 + 152)
+    while left > 0:
+        (size,) = file.numbers("4xI", offset_of(relocations_at, segments))
+        if size == 0:
+            raise ValueError(_ENDS_IN_ZEROS)
+        relocations_at, left = relocations_at + size, left - size
     exports_at, imports_at = file.numbers("I4xI", start + 24 + 112)
 
     exports, needs = [], []

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import warnings
 from pathlib import Path
 
 from ..abi.examination import check_fits_this_machine, examine
-from ..compiler.locations import BUILT_LIBRARIES, KERNELS, library_file_name
+from ..compiler.locations import BUILT_LIBRARIES, INCLUDE, KERNELS, library_file_name
 from ..compiler.recipe import PathLike, Recipe
 from ..errors import ArgumentError, LoadError, suggestion
 from ..runtime.selection import backend_named
@@ -16,6 +17,8 @@ from .module import Module
 from .opening import open_library
 
 LIB_PATH_VARIABLE = "CTYPES_BRIDGE_LIB_PATH"
+
+_SUFFIX = re.compile(r"(\.sim)?\.(so(\.\d+)*|dll|dylib|cuh?|cpp)$", re.I)
 
 
 def load(path_or_name: PathLike, declarations: PathLike | None = None) -> Library:
@@ -31,7 +34,10 @@ def load(path_or_name: PathLike, declarations: PathLike | None = None) -> Librar
     if path == KERNELS / f"{path_or_name}.cu":
         from .building import compile
 
-        return compile(path)
+        built = compile(path)
+        if declarations is None:
+            return built
+        path = built.path
     return load_content(path, read_library(path), declarations)
 
 
@@ -42,14 +48,14 @@ def load_content(path: Path, content: bytes, declarations: PathLike | None = Non
         from .declared import DeclaredModule, read_declarations
 
         declared = read_declarations(declarations)
-        handle = open_library(path, content, examined.binary)
+        handle = open_library(path, content, examined)
         return Library(DeclaredModule(declared, examined, path, handle))
     if examined.manifest is None:
         raise LoadError(
             f"{path} has no manifest, so it is not a library that ctypes_bridge built. Say what it "
             'has, as in declarations="void add(float* x, int n);", or build it with cb.build().'
         )
-    return Library(Module(examined.manifest, path, open_library(path, content, examined.binary)))
+    return Library(Module(examined.manifest, path, open_library(path, content, examined)))
 
 
 def read_library(path: Path) -> bytes:
@@ -63,23 +69,31 @@ def read_library(path: Path) -> bytes:
 
 def find(path_or_name: PathLike) -> Path:
     """A library's file. For a built-in one that has none, it is the source."""
+    path = _find(path_or_name)
+    source = KERNELS / f"{_SUFFIX.sub('', path.name)}.cu"
+    if path.parent == BUILT_LIBRARIES and os.path.isfile(source) and os.path.isfile(path):
+        _report_if_stale(path, source)
+    return path
+
+
+def _find(path_or_name: PathLike) -> Path:
     if not isinstance(path_or_name, str) or set(path_or_name) & {"/", os.sep}:
-        path = Path(path_or_name).expanduser().absolute()
-        if path.suffix or os.path.exists(path):
+        path = _absolute(path_or_name)
+        if os.path.isfile(path) or _SUFFIX.search(path.name) or not path.name:
             return path
-        return path.with_name(library_file_name(path.name, backend_named(None).name))
-    listed = os.environ.get(LIB_PATH_VARIABLE, "").split(os.pathsep)
-    folders = [*(Path(each).expanduser().absolute() for each in listed if each), BUILT_LIBRARIES]
-    if "." in path_or_name:
-        paths = [folder / path_or_name for folder in (Path.cwd(), *folders)]
-        return next(filter(os.path.isfile, paths), paths[0])
-    name, backend = path_or_name, backend_named(None).name
+        suffixed = path.with_name(library_file_name(path.name, backend_named(None).name))
+        return suffixed if os.path.isfile(suffixed) or not os.path.isdir(path) else path
+    name, listed = path_or_name, os.environ.get(LIB_PATH_VARIABLE, "").split(os.pathsep)
+    folders = [*map(_absolute, filter(None, listed)), BUILT_LIBRARIES]
+    if "." in name:
+        paths = [folder / name for folder in (Path.cwd(), *folders)]
+        if any(map(os.path.isfile, paths)) or _SUFFIX.search(name):
+            return next(filter(os.path.isfile, paths), paths[0])
+    backend = backend_named(None).name
     file_name = library_file_name(name, backend)
-    source = KERNELS / f"{name}.cu"
-    for path in filter(os.path.isfile, [*(folder / file_name for folder in folders), source]):
-        if path.parent == BUILT_LIBRARIES and source.is_file():
-            _report_if_stale(path, source)
-        return path
+    paths = [*(folder / file_name for folder in folders), KERNELS / f"{name}.cu"]
+    if found := next(filter(os.path.isfile, paths), None):
+        return found
     files = [each.name for folder in (*folders, KERNELS) for each in folder.glob("*.*")]
     other = library_file_name(name, "gpu" if backend == "sim" else "sim")
     advice = (
@@ -93,10 +107,14 @@ def find(path_or_name: PathLike) -> Path:
     )
 
 
+def _absolute(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # Path's own raises for an unknown user.
+
+
 def _report_if_stale(library: Path, source: Path) -> None:
     from ..compiler.sources import gather
 
-    newest = max(gather(Recipe((source,))).contents, key=os.path.getmtime)
+    newest = max(gather(Recipe((source,), include_dirs=(INCLUDE,))).contents, key=os.path.getmtime)
     if os.path.getmtime(newest) > os.path.getmtime(library):
         warnings.warn(
             f"{library} is older than its source, {newest}. Run `make build` or "

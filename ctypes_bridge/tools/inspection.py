@@ -7,11 +7,18 @@ from typing import Any
 from ..abi.examination import examine
 from ..abi.systems import SYSTEM_NAMES
 from ..binding.loading import find, read_library
+from ..compiler.locations import KERNELS
+from ..errors import LoadError
 
 
 def facts_about(path_or_name: str) -> dict[str, Any]:
     """Plain data. Of a library with no manifest, only what its own headers say is known."""
     path = find(path_or_name)
+    if path == KERNELS / f"{path_or_name}.cu":
+        raise LoadError(
+            f"{path_or_name} has no file yet, as it is built on first use. Write one with "
+            f"`ctypes-bridge build {path}`, and inspect that."
+        )
     examined = examine(read_library(path), str(path))
     binary, manifest = examined.binary, examined.manifest
     facts: dict[str, Any] = {

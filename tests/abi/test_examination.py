@@ -34,6 +34,10 @@ def flipped(content):
     return content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
 
 
+def ending_in_zeros(content):
+    return content[: len(content) // 10].ljust(len(content), b"\0")
+
+
 MACH_O = struct.pack("<8I", 0xFEEDFACF, 0x100000C, 0, 6, 0, 0, 0, 0)
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"
 
@@ -43,6 +47,7 @@ LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\
     [
         (flipped, "is damaged: its checksum does not match. Build or copy it again"),
         (lambda content: content[: len(content) // 3], "is truncated"),
+        (ending_in_zeros, "is damaged: it ends in zeros"),
         (lambda content: content[:30], "is truncated: it has only 30 bytes"),
         (lambda content: b"", "is truncated: it has only 0 bytes"),
         (lambda content: b"<html>Not found</html>", "is not a shared library"),

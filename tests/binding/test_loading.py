@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import ctypes_bridge as cb
+from ctypes_bridge.compiler.locations import library_file_name
 
 ROOT = Path(__file__).parents[2]
 N = 1001
@@ -79,7 +80,7 @@ def test_a_file_that_is_replaced_loads_anew(build_options, tmp_path):
     path, libraries = tmp_path / "answer.so", []
     for value in (1, 2):
         source = f'extern "C" int answer() {{ return {value}; }}'
-        made = cb.build(source=source, output=tmp_path / "new" / "x.so", **build_options)
+        made = cb.build(source=source, output=tmp_path / "new" / "x", **build_options)
         path.write_bytes(made.read_bytes())  # In place, as cp does.
         libraries.append(cb.load(path))
     assert [lib.answer() for lib in libraries] == [1, 2]
@@ -104,11 +105,19 @@ def test_a_stripped_library_still_loads(built, tmp_path):
 def test_what_is_not_there_says_why(tmp_path):
     for name, message in (
         (tmp_path / "absent.so", "No such file"),
+        ("~no-such-user/absent.so", "No such file"),
         ("kernels.cu", r"is source code.*cb\.compile"),
         ("vector_ad", "Did you mean vector_add"),
     ):
         with pytest.raises(cb.LoadError, match=message):
             cb.load(name)
+
+
+@pytest.mark.parametrize("name", ["k", "k-1.2"])
+def test_a_path_gets_its_suffix_even_beside_a_folder(built, backend, tmp_path, name):
+    shutil.copy(built("host.cu").path, tmp_path / library_file_name(name, backend))
+    (tmp_path / name).mkdir()
+    assert cb.load(tmp_path / name).step(1) == 2
 
 
 def test_build_never_overwrites_source(build_options, tmp_path):
