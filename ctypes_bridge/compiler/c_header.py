@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -22,7 +23,10 @@ _CUDA_GUARDS = {
 }
 
 _START = """\
-// Include CUDA's own headers, if any, before this one.
+// This needs C11 or C++11. Include CUDA's own headers, if any, before it.
+//
+// An enum is declared as its integer. For the names of its values, include your own header first,
+// and `#define CB_HAS_T` for each struct T that it defines too, which in C must be a typedef.
 #pragma once
 
 #include <assert.h>
@@ -47,6 +51,12 @@ static inline cb_packet cb_grid(unsigned blocks, unsigned threads) {
 // Why the last cb_ function on this thread did not return 0.
 const char* cb_error_text(void);
 """
+_CUDA_ERROR = """\
+#if !defined(__DRIVER_TYPES_H__) && !defined(CB_HAS_cudaError_t)
+#define CB_HAS_cudaError_t
+typedef unsigned int cudaError_t;
+#endif
+"""
 _END = """\
 #ifdef __cplusplus
 }
@@ -55,8 +65,9 @@ _END = """\
 
 
 def c_header(manifest: Manifest) -> str:
-    writer = _Writer()
-    for ctype in manifest.types.values():
+    writer = _Writer({each.name.rpartition("::")[2] for each in manifest.functions})
+    # A name that C can spell as it is has the first claim to that spelling.
+    for ctype in sorted(manifest.types.values(), key=lambda each: not each.name.isidentifier()):
         writer.in_c(ctype)
     functions = [
         writer.kernel(each) if each.kind == "kernel" else writer.host_function(each)
@@ -75,7 +86,9 @@ def c_header(manifest: Manifest) -> str:
 class _Writer:
     """`approximate` names the structs that C lays out alike, but may pass in other registers."""
 
-    def __init__(self) -> None:
+    def __init__(self, taken: set[str]) -> None:
+        self.taken = taken
+        self.c_names: dict[str, dict[CType | None, str]] = {}
         self.definitions: dict[str, str] = {}
         self.approximate: set[str] = set()
 
@@ -107,6 +120,9 @@ class _Writer:
 
     def in_c(self, ctype: CType) -> CType:
         """The type under names that C knows, which are defined here where need be."""
+        if ctype.is_cuda_error:
+            self.definitions["cudaError_t"] = _CUDA_ERROR
+            return replace(ctype, name="cudaError_t")
         if ctype.kind == "enum":
             return replace(self.in_c(ctype.inner), const=ctype.const)
         if ctype.is_address or ctype.kind in ("array", "function"):
@@ -117,7 +133,7 @@ class _Writer:
             return ctype
         if ctype.is_integer:
             return replace(ctype, name=f"{ctype.kind}{8 * ctype.size}_t")
-        name = _name(ctype.name)
+        name = self.c_name(ctype)
         if ctype.kind == "opaque":
             self.definitions.setdefault(name, f"struct {name};\n")
             return replace(ctype, name=f"struct {name}")
@@ -126,6 +142,20 @@ class _Writer:
             self.definitions[f"struct {name}"] = self.definitions.pop(name, "")
             self.definitions[name] = definition
         return replace(ctype, name=name)
+
+    def c_name(self, ctype: CType) -> str:
+        """`V<int>` and `V<int*>` are both `V_int`, so the later one is numbered."""
+        # Unnamed structs share a name too. An opaque one is whichever has its name.
+        known = self.c_names.setdefault(ctype.name, {})
+        layout = replace(ctype, const=False) if ctype.kind == "struct" else None
+        if None in known and layout:
+            known[layout] = known.pop(None)
+        if layout not in known and (layout or not known):
+            plain = _name(ctype.name)
+            numbered = itertools.chain([plain], (f"{plain}_{n}" for n in itertools.count(2)))
+            known[layout] = next(name for name in numbered if name not in self.taken)
+            self.taken.add(known[layout])
+        return known.get(layout) or next(iter(known.values()))
 
     def definition(self, name: str, ctype: CType) -> str:
         fields = _fields_of(ctype)

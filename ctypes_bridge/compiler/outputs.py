@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from ..abi.examination import examine
+from ..abi.systems import SYSTEM_NAMES, System
 from ..errors import ArgumentError, BuildError
 from .c_header import c_header
 from .files import read_if_present, write_whole
@@ -41,6 +42,7 @@ def write_outputs(content: bytes, name: str, output: PathLike | None, stub: bool
         library = library.with_name(
             library_file_name(library.name, manifest.backend, binary.system)
         )
+    _check_name(library, manifest.backend, binary.system)
 
     stem = re.sub(r"(\.sim)?\.(so|dll|dylib)\b.*", "", library.name)
     texts = {(stem, ".h"): f"// {_SIGNATURE}\n{c_header(manifest)}"}
@@ -61,8 +63,19 @@ def write_outputs(content: bytes, name: str, output: PathLike | None, stub: bool
     return list(files)
 
 
+def _check_name(library: Path, backend: str, system: System) -> None:
+    """`cb.load` and people both go by the suffix."""
+    suffixes = {*library.suffixes}
+    if (".dll" in suffixes) != (system == "windows") or (".sim" in suffixes and backend != "sim"):
+        raise ArgumentError(
+            f'output={library.name!r} does not suit a library for the "{backend}" backend on '
+            f"{SYSTEM_NAMES[system]}. End it in {library_file_name('', backend, system)}, or leave "
+            "the suffix out."
+        )
+
+
 def _absolute(output: PathLike | None) -> Path:
-    return Path(output or ".").expanduser().absolute()
+    return Path(os.path.expanduser(output or ".")).absolute()
 
 
 def _is_folder(output: PathLike | None) -> bool:

@@ -68,6 +68,55 @@ def test_a_header_goes_with_cudas_own(nvcc, sim, tmp_path):
     assert subprocess.run([nvcc, "-c", "use.cu"], cwd=tmp_path).returncode == 0
 
 
+NAMESAKES = """
+struct P { int x; };
+enum Op { add, multiply };
+"""
+MORE_NAMESAKES = """
+#include <cuda_fp16.h>
+template <class T> struct V { T a; };
+namespace a { struct Q { int x; }; }
+struct a_Q { float y; };
+extern "C" {
+double value(V<double> v) { return v.a; }
+double pointed(V<double*> v) { return *v.a; }
+int inner(a::Q q) { return q.x; }
+float outer(a_Q q) { return q.y; }
+int apply(P p, Op op) { return op == add ? p.x + p.x : p.x * p.x; }
+float widened(__half h) { return h; }
+cudaError_t status() { return cudaSuccess; }
+}
+"""
+
+
+def test_each_type_keeps_its_own_definition(sim, tmp_path):
+    library = cb.build(source=NAMESAKES + MORE_NAMESAKES, output=tmp_path / "k")
+    (tmp_path / "main.cpp").write_text(
+        NAMESAKES
+        + """#define CB_HAS_P
+        #define __DRIVER_TYPES_H__
+        typedef enum cudaError { cudaSuccess } cudaError_t;
+        #include <stdio.h>
+        #include "k.h"
+        int main() {
+          double d = 2;
+          const cudaError_t e = status();
+          printf("%g %g %d %g ", value({1}), pointed({&d}), inner(a_Q_2{3}), outer(a_Q{4}));
+          printf("%d %d", apply({5}, multiply), e);
+        }"""
+    )
+    subprocess.run(["c++", *STRICT, "main.cpp", library], cwd=tmp_path, check=True)
+    assert subprocess.check_output([tmp_path / "a.out"], text=True) == "1 2 3 4 25 0"
+    assert cb.load(library, declarations=tmp_path / "k.h").widened(1.5) == 1.5
+
+
+def test_a_name_for_another_system_or_backend_is_refused(build_options, toolchain, tmp_path):
+    for name in ["k.dll", "k.sim.so"][: 1 + (toolchain == "gpu")]:
+        with pytest.raises(cb.ArgumentError, match=r"does not suit .* End it in (\.sim)?\.so"):
+            cb.build(KERNELS / "host.cu", output=tmp_path / name, **build_options)
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_users_own_header_is_never_overwritten(sim, tmp_path):
     (tmp_path / "k.h").write_text("mine")
     for _ in range(2):
