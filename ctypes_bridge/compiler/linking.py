@@ -40,6 +40,18 @@ def find_library(
     return None
 
 
+def trace_flags(arguments: Iterable[str]) -> list[str]:
+    """Where the linker is left to find a library, have it say which file it takes."""
+    return ["-Wl,-t"] * any(re.search(r"(^|[,= ])(-l|--library\b)", each) for each in arguments)
+
+
+def traced_archives(log: str, folder: Path) -> set[Path]:
+    """The static libraries in the log of a link with `trace_flags` that ran in `folder`."""
+    # Linkers write `PATH`, `PATH(member)`, `(PATH)member` or `-lNAME (PATH)`.
+    names = re.findall(r"^(?:-l\S+ )?\(?(.+?\.a)(?:[()].*)?$", log, re.MULTILINE)
+    return set(filter(os.path.isfile, (folder / name for name in names)))
+
+
 def shared_library_flags(library: Path) -> list[str]:
     """Link a library, and find it again at load time. Stubs stand in for the driver."""
     where = [] if library.parent.name == "stubs" else ["-Xlinker", f"-rpath={library.parent}"]

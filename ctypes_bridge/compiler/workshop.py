@@ -33,6 +33,7 @@ class Workshop:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.transcript: list[str] = []
+        self.first_on_path: list[Path] = []
 
     def write(self, name: str, content: bytes) -> str:
         (self.folder / name).write_bytes(content)
@@ -55,6 +56,9 @@ class Workshop:
         # Temporary files stay in this folder, so a killed build leaves none elsewhere.
         environment = os.environ | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(self.folder))
         environment["LC_ALL"] = "C"  # The log is parsed, so it must be in English.
+        if self.first_on_path:
+            folders = [*map(str, self.first_on_path), environment.get("PATH", "")]
+            environment["PATH"] = os.pathsep.join(folders)
         try:
             done = subprocess.run(
                 command,

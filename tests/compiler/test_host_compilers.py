@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import ctypes_bridge as cb
+from ctypes_bridge.compiler import linking
 from ctypes_bridge.compiler.gpu import msvc_host, steps, toolkit
 from ctypes_bridge.compiler.recipe import make_recipe
 from ctypes_bridge.compiler.sim.dialect import Dialect
@@ -77,9 +78,6 @@ class Recorder(Workshop):
             self.write(command[command.index("-MF") + 1], b"object: \n")
         return f"sm_90\n#$ TOP={self.folder.parent}/CUDA/bin/..\ncl.exe -E"
 
-    def flags_in(self, name):
-        return self.read(name).decode("utf-16")
-
 
 def test_the_commands_for_msvc(visual_studio, tmp_path, monkeypatch):
     monkeypatch.setattr(steps, "THIS_SYSTEM", "windows")
@@ -95,17 +93,49 @@ def test_the_commands_for_msvc(visual_studio, tmp_path, monkeypatch):
     assert build.compile("wrapper0.cu") == "wrapper0.cu.obj"
     command = subprocess.list2cmdline(workshop.last)
     assert f'-cudart static -ccbin "{visual_studio}/VC/Tools/MSVC/14.44' in command
-    assert "-Xcompiler @user.rsp" in command
-    assert f'"/I{tmp_path}/größe & co"' in workshop.flags_in("user.rsp")
-    assert " /MT /EHs /EHc- " in workshop.flags_in("user.rsp")
+    assert f'-I "{tmp_path}/größe & co"' in command
+    assert "-Xcompiler /FIdefines.h,/MT,/EHs,/EHc-," in command
+    assert workshop.first_on_path == [Path(workshop.last[workshop.last.index("-ccbin") + 1]).parent]
     assert b"redirect.h" in workshop.read("defines.h")
 
     assert build.link(["wrapper0.cu.obj"], ["add_vectors"]) == "library.dll"
     command = " ".join(workshop.last)
-    assert "-Xcompiler /MT -Xlinker @link.rsp" in command
+    assert "-Xcompiler /MT," in command
+    assert f"-L {tmp_path}/CUDA/lib/x64 -Xlinker /DEF:exports.def" in command
+    assert "@" not in command
     assert command.endswith("-cublas.lib -o library.dll")
-    assert workshop.flags_in("link.rsp").startswith("/DEF:exports.def /LIBPATH:")
     assert workshop.read("exports.def") == b'LIBRARY "source.dll"\nEXPORTS\n  "add_vectors"\n'
+
+
+def test_folders_that_nvcc_for_windows_would_garble():
+    assert msvc_host._folder_flags("-I", [Path("a, b")]) == ["-I", '"a, b"']
+    with pytest.raises(cb.BuildError, match=r"the folder 日本, whose name is past .* Rename it"):
+        msvc_host._folder_flags("-I", [Path("日本")])
+
+
+def test_a_folder_goes_first_on_the_commands_path(tmp_path):
+    script(tmp_path / "tools" / "cl", "echo found")
+    workshop = Workshop(tmp_path)
+    workshop.first_on_path = [tmp_path / "tools"]
+    assert workshop.run(["sh", "-c", "cl"]) == "found\n"
+
+
+def test_a_library_that_the_linker_finds_is_an_input(nvcc, tmp_path, monkeypatch):
+    """This also has the old standard that many makefiles ask for."""
+    monkeypatch.setenv("LIBRARY_PATH", str(tmp_path))
+    source = 'extern "C" { int found(); int f() { return found(); } }'
+    options = {"libraries": "found", "options": ["-std", "c++14"], "arch": 80, "backend": "gpu"}
+    for value in (1, 2):
+        (tmp_path / "a.c").write_text(f"int found() {{ return {value}; }}")
+        for command in (["cc", "-fPIC", "-c", "a.c"], ["ar", "r", "libfound.a", "a.o"]):
+            subprocess.run(command, cwd=tmp_path, check=True)
+        assert cb.compile(source=source, **options).f() == value
+
+
+@pytest.mark.parametrize("line", ["{}", "{}(a.o)", "({})a.o", "-lx ({})"])
+def test_each_linkers_trace_is_read(tmp_path, line):
+    archive = script(tmp_path / "my (x86) libs" / "libx.a", "")
+    assert linking.traced_archives(f"crti.o\n{line.format(archive)}\n", tmp_path) == {archive}
 
 
 def test_dlls_are_looked_for_where_cuda_12_and_13_keep_them(tmp_path, monkeypatch):

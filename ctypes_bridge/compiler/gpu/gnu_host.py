@@ -26,6 +26,7 @@ class GnuHost:
         self.workshop = workshop
         self.nvcc_flags: list[str] = []
         self.system_dirs: list[Path] = []  # The preprocessor marks their files itself.
+        self.library_dirs: list[Path] = []  # The linker names the files that it finds itself.
 
     def compile_flags(
         self, name: str, plan: str, folders: Sequence[Path], first_header: str | None = None
@@ -38,9 +39,15 @@ class GnuHost:
         return ["-Xcompiler", self.workshop.response_file(name, flags)]
 
     def link_flags(
-        self, folders: Sequence[Path], shared: Sequence[Path], definition_file: str
+        self,
+        folders: Sequence[Path],
+        shared: Sequence[Path],
+        definition_file: str,
+        given: list[str],
     ) -> list[str]:
+        """`given` is the rest of the command."""
         flags = linking.linker_flags([*linking.GUARDED_FUNCTIONS, *_WRAPPED])
+        flags += linking.trace_flags(given)
         flags += [f"-L{folder}" for folder in folders]
         flags += [flag for library in shared for flag in linking.shared_library_flags(library)]
         return ["-Xcompiler", self.workshop.response_file("link.rsp", flags)]

@@ -19,6 +19,7 @@ _WITH_CPP = ["-products", "*", "-requires", "Microsoft.VisualStudio.Component.VC
 
 # A static C runtime, so that a DLL needs no redistributable. And `extern "C"` code may throw.
 _COMPILE = ["/MT", "/EHs", "/EHc-", "/utf-8", "/bigobj", "/D_USE_MATH_DEFINES"]
+_CODE_PAGE = "mbcs" if os.name == "nt" else "cp1252"
 
 
 class MsvcHost:
@@ -32,28 +33,46 @@ class MsvcHost:
         chosen = [b for a, b in itertools.pairwise(options) if re.match("-ccbin|--compiler-b", a)]
         cl = Path(chosen[-1]) if chosen else find_cl(nvcc)
         self.nvcc_flags = ["-cudart", "static", *([] if chosen else ["-ccbin", str(cl)])]
+        # nvcc sets up cl's environment itself, except in a dry run.
+        if cl.is_absolute():
+            workshop.first_on_path = [cl if cl.is_dir() else cl.parent]
+        self.library_dirs = _listed_in("LIB")
         # cl does not mark its own headers. They are in the VC folder that it is in, and the SDK's.
         self.system_dirs = [folder for folder in cl.parents if folder.name == "VC"]
         self.system_dirs += [_program_files() / "Windows Kits"]
-        self.system_dirs += map(Path, filter(None, os.environ.get("INCLUDE", "").split(";")))
+        self.system_dirs += _listed_in("INCLUDE")
 
     def compile_flags(
         self, name: str, plan: str, folders: Sequence[Path], first_header: str | None = None
     ) -> list[str]:
-        flags = [f"/FI{self.workshop.folder / first_header}"] if first_header else []
-        flags += [*(f"/I{folder}" for folder in folders), *_COMPILE]
-        return ["-Xcompiler", self._response_file(name, flags)]
+        # nvcc hands cl its flags in a response file, and that cannot name another.
+        # Its own --pre-include would come after cuda_runtime.h, too late for a macro.
+        own = [*[f"/FI{first_header}"] * bool(first_header), *_COMPILE]
+        return [*_folder_flags("-I", folders), "-Xcompiler", ",".join(own)]
 
     def link_flags(
-        self, folders: Sequence[Path], shared: Sequence[Path], definition_file: str
+        self,
+        folders: Sequence[Path],
+        shared: Sequence[Path],
+        definition_file: str,
+        given: list[str],
     ) -> list[str]:
-        flags = [f"/DEF:{definition_file}", *(f"/LIBPATH:{folder}" for folder in folders)]
-        # nvcc reads this flag itself, to choose the C runtime that it links.
-        return ["-Xcompiler", "/MT", "-Xlinker", self._response_file("link.rsp", flags)]
+        return [*_folder_flags("-L", folders), "-Xlinker", f"/DEF:{definition_file}"]
 
-    def _response_file(self, name: str, flags: Sequence[str]) -> str:
-        """In UTF-16, the only encoding in which Microsoft's tools read any path."""
-        return "@" + self.workshop.write(name, subprocess.list2cmdline(flags).encode("utf-16"))
+
+def _folder_flags(flag: str, folders: Sequence[Path]) -> list[str]:
+    """nvcc splits a value at its commas, unless it is quoted, and knows only the ANSI code page."""
+    flags = []
+    for text in map(str, folders):
+        try:
+            text.encode(_CODE_PAGE)
+        except UnicodeEncodeError:
+            raise BuildError(
+                f"nvcc cannot be given the folder {text}, whose name is past this system's code "
+                "page. Rename it, or move its files to another."
+            ) from None
+        flags += [flag, f'"{text}"' if "," in text else text]
+    return flags
 
 
 def find_cl(nvcc: Path) -> Path:
@@ -76,6 +95,10 @@ def find_cl(nvcc: Path) -> Path:
         f"nvcc {what} Microsoft's C++ compiler. Install the Build Tools for Visual Studio 2022, "
         'with "Desktop development with C++", or give its cl.exe in NVCC_CCBIN.'
     )
+
+
+def _listed_in(variable: str) -> list[Path]:
+    return [Path(each) for each in os.environ.get(variable, "").split(";") if each]
 
 
 def _program_files() -> Path:

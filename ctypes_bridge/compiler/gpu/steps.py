@@ -41,9 +41,7 @@ class NvccSteps:
         known = re.findall(r"sm_\d+", workshop.run([str(nvcc), "--list-gpu-code"]))
         self.architectures = architectures.choose(recipe.architectures, cards, known)
 
-        options = list(recipe.options)
-        if not any(re.match(r"--?std\b", option) for option in options):
-            options.append("-std=c++17")
+        options = _with_one_standard(recipe.options)
         if not any(re.match(r"-O|--optimize", option) for option in options):
             options.append("-O2")
         self.nvcc = [str(nvcc), "-Wno-deprecated-gpu-targets", *host.nvcc_flags, *options]
@@ -97,10 +95,11 @@ class NvccSteps:
         inputs += [self._fetch(each) for each in self.recipe.paths if _is_binary(each)]
         folders = [*self.recipe.library_dirs, *self.toolkit_dirs]
         wheels = [each / inside for each in wheel_folders() for inside in ("lib", "lib/x64")]
+        searched = [*folders, *wheels, *self.host.library_dirs]
         for name in self.recipe.libraries:
             if name in ("cudart", "cudart_static", "cudadevrt"):
                 continue  # nvcc links the static runtime itself.
-            library = linking.find_library(name, folders + wheels, self.host.library_patterns)
+            library = linking.find_library(name, searched, self.host.library_patterns)
             if library is None:
                 inputs.append(f"-l{name}")
             elif _is_binary(library):
@@ -112,11 +111,12 @@ class NvccSteps:
         devices = self.targets if is_relocatable(self.recipe) else ["--no-device-link"]
         name = library_file_name(self.recipe.name, "gpu", self.system)
         listed = self.workshop.write("exports.def", linking.definition_file(name, exports))
-        linker = self.host.link_flags(folders, shared, listed)
+        linker = self.host.link_flags(folders, shared, listed, [*nvcc, *inputs])
         output = library_file_name("library", "gpu", self.system)
-        self.workshop.run(
+        log = self.workshop.run(
             [*nvcc, *self.support_flags, *linker, *devices, "-shared", *inputs, "-o", output]
         )
+        self.read_files |= linking.traced_archives(log, self.workshop.folder)
         return output
 
     def dependencies(self) -> set[Path]:
@@ -141,6 +141,18 @@ class NvccSteps:
 
 
 _SUPPORT_FILES = ("guard.cpp", "gpu.cpp")
+
+
+def _with_one_standard(options: Sequence[str]) -> list[str]:
+    """The wrapper needs C++17, which also compiles code that was written for an older standard."""
+    others, standard = [], "c++17"
+    remaining = iter(options)
+    for option in remaining:
+        if match := re.fullmatch(r"--?std(?:=(.*))?", option):
+            standard = match[1] or next(remaining, "")
+        else:
+            others.append(option)
+    return [*others, "-std=" + re.sub(r"(98|03|0x|11|1y|14)$", "17", standard)]
 
 
 def _first_header(defines: Sequence[str], prelude: str) -> bytes:

@@ -25,7 +25,7 @@ DEFAULT_FOLDERS = (
 
 def find_nvcc() -> Path:
     if chosen := os.environ.get(NVCC_VARIABLE):
-        path = Path(chosen).expanduser().absolute()
+        path = Path(os.path.expanduser(chosen)).absolute()
         for candidate in (path, path / _NVCC, path / "bin" / _NVCC):
             if is_program(candidate):
                 return candidate
