@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import errno
 import io
 import json
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -23,12 +25,28 @@ from . import inspection
 from .doctor import cache_summary, check_setup
 from .program import run_program
 
+# What a write gives once `head` has closed the pipe.
+_READER_LEFT = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A path may be past its encoding.
-    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        try:
+            return _obey(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in _READER_LEFT or error.filename:
+            raise
+        for stream in (sys.stdout, sys.stderr):  # Python flushes them again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return 1
+
+
+def _obey(words: list[str]) -> int:
     split = words.index("--") if "--" in words else len(words)
     options = _parser().parse_args(words[:split])
     options.program_arguments = words[split + 1 :]

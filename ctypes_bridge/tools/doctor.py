@@ -123,13 +123,16 @@ def _host_compiler() -> str:
     except BuildError:
         raise _Absent("only nvcc needs one") from None
     if THIS_SYSTEM == "windows":
-        return str(find_cl(nvcc))
+        if not ((cl := find_cl(nvcc)).is_file() or (cl / "cl.exe").is_file()):
+            raise BuildError(f"nvcc needs {cl}, which is not there. Correct or unset NVCC_CCBIN.")
+        return str(cl)
     plan = _output_of([str(nvcc), "--dryrun", "-E", "-x", "cu", "probe.cu"])
     chosen = os.environ.get("NVCC_CCBIN") or "gcc"
     chosen = os.path.join(chosen, "gcc") if os.path.isdir(chosen) else chosen
     version = _output_of([chosen, "-dumpversion"]).strip()
     if not re.match(r"\d", version):
-        raise BuildError(f"nvcc needs {chosen}, which does not run. Install g++.")
+        remedy = "Correct or unset NVCC_CCBIN" if os.environ.get("NVCC_CCBIN") else "Install g++"
+        raise BuildError(f"nvcc needs {chosen}, which does not run. {remedy}.")
     folders = re.findall(r'"-I([^"]+)"', plan)
     headers = filter(os.path.isfile, (Path(each, "crt", "host_config.h") for each in folders))
     limit = re.search(r"gcc versions later than (\d+)", "".join(map(Path.read_text, headers)))
@@ -150,6 +153,11 @@ def _cxx() -> str:
         if _has_working_gpu() and not os.environ.get(CXX_VARIABLE):
             raise _Absent(str(error)) from None
         raise
+    if "__cplusplus" not in _output_of([*cxx.command, "-dM", "-E", "-x", "c++", "-"]):
+        raise BuildError(
+            f"{cxx.program} does not work as a C++ compiler. Install g++ or clang++, and set "
+            f"{CXX_VARIABLE} to it or leave that unset."
+        )
     banner = _output_of([*cxx.command, "--version"]).partition("\n")[0]
     return f"{banner}, {cxx.program}, for the simulator"
 
@@ -176,6 +184,8 @@ def _cache() -> str:
 
 def _backend() -> str:
     if (setting := os.environ.get(BACKEND_VARIABLE) or "auto") != "auto":
+        if backend_named(None) is GPU and not _has_working_gpu():
+            raise Error(f"{BACKEND_VARIABLE}={setting}, and there is no GPU to use. Unset it.")
         return f"{backend_named(None).name}, because {BACKEND_VARIABLE}={setting}"
     return "gpu, because there is a GPU" if GPU.is_available() else "sim, because there is no GPU"
 

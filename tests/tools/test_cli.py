@@ -6,6 +6,7 @@ import pytest
 from conftest import plain_library
 
 import ctypes_bridge as cb
+from ctypes_bridge.tools import doctor
 
 CLI = "import runpy; runpy.run_module('ctypes_bridge', run_name='__main__')"
 
@@ -90,6 +91,12 @@ def test_inspect_does_not_run_the_file(python, tmp_path):
     assert "is not a shared library" in python(CLI, "inspect", __file__, status=1).stderr
 
 
+@pytest.mark.parametrize("word", ["devices", "doctor", "--help"])
+def test_output_that_nobody_reads_ends_quietly(python, word):
+    closed = "import os; reading, writing = os.pipe(); os.dup2(writing, 1); os.close(reading)\n"
+    assert python(closed + CLI, word, status=1, PYTHONUNBUFFERED="").stderr == ""
+
+
 def test_cache_lists_and_clears(python, sim, cache):
     (cache / "builds" / f"k-{'0' * 32}").mkdir(parents=True)
     (cache / "builds" / f"k-{'0' * 32}" / "library").write_bytes(bytes(2048))
@@ -117,3 +124,22 @@ def test_doctor_gives_a_fix_for_each_problem(python, sim):
     assert list(problems) == ["toolkit", "C++ compiler", "cache", "test kernel"]
     assert "Set it to g++" in problems["C++ compiler"]
     assert "Set CTYPES_BRIDGE_CACHE to a folder of your own" in problems["cache"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "check", "fix"),
+    [
+        ("CTYPES_BRIDGE_CXX", "false", "_cxx", r"does not work as a C\+\+ compiler. Install"),
+        ("NVCC_CCBIN", "/nowhere", "_host_compiler", "Correct or unset NVCC_CCBIN"),
+    ],
+)
+def test_doctor_names_the_variable_at_fault(nvcc, monkeypatch, variable, value, check, fix):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(cb.BuildError, match=fix):
+        getattr(doctor, check)()
+
+
+def test_doctor_reports_a_backend_that_cannot_run(python):
+    script = "from ctypes_bridge.tools import doctor; doctor._backend()"
+    done = python(script, status=1, CTYPES_BRIDGE_BACKEND="gpu", CUDA_VISIBLE_DEVICES="")
+    assert "CTYPES_BRIDGE_BACKEND=gpu, and there is no GPU to use. Unset it." in done.stderr
