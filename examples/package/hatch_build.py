@@ -1,5 +1,6 @@
-"""Builds saxpy.cu into the wheel: for the simulator, and for every GPU if nvcc is there."""
+"""Builds saxpy.cu into the wheel: for the simulator, and for every GPU."""
 
+import os
 import shutil
 import sysconfig
 import tempfile
@@ -16,7 +17,8 @@ class BuildKernels(BuildHookInterface):
         self.folder = tempfile.mkdtemp()
         source = Path(self.root, "saxpy.cu")
         cb.build(source, output=self.folder, backend="sim")
-        if shutil.which("nvcc"):
+        # Without nvcc this fails, since a wheel with no GPU library must be asked for.
+        if not os.environ.get("SIMULATOR_ONLY"):
             cb.build(source, output=self.folder, arch="all-major")
         build_data["force_include"][self.folder] = "shipped_kernels/lib"
         # The libraries have no Python in them, so one wheel serves every version of it.

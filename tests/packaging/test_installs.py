@@ -92,7 +92,8 @@ def test_the_toolkit_extra(wheel, install, tmp_path):
     assert all(str(tmp_path / "environment") in line for line in from_toolkits)
 
 
-def test_a_users_package_ships_its_kernels(wheel, install, tmp_path):
+def test_a_users_package_ships_its_kernels(wheel, install, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIMULATOR_ONLY", "1" * (not shutil.which("nvcc")))
     links = ["--find-links", wheel.parent]
     pip("wheel", "--no-deps", *links, "--wheel-dir", tmp_path, ROOT / "examples" / "package")
     (shipped,) = tmp_path.glob("shipped_kernels-1.0-py3-none-*.whl")
