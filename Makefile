@@ -18,11 +18,12 @@ IN_PARALLEL = $(shell $(PYTHON) -c "import xdist; print('-n auto --dist loadfile
 
 .PHONY: demo build test test-windows test-packaging lint bench clean
 
-demo: build
+demo: $(READY)
+	$(PYTHON) build.py vector_add
 	$(PYTHON) examples/demo.py
 
 build: $(READY)
-	$(PYTHON) build.py
+	$(PYTHON) build.py $(addprefix --arch=,$(ARCH))
 
 test: build
 	$(PYTHON) -m pytest -q -rfEs $(IN_PARALLEL) $(ARGS)
@@ -41,6 +42,8 @@ lint: $(LINT_READY)
 
 bench: build
 	$(PYTHON) benchmarks/launch.py
+	$(PYTHON) benchmarks/bandwidth.py
+	$(PYTHON) benchmarks/latency.py
 	$(PYTHON) benchmarks/startup.py
 	$(PYTHON) benchmarks/simulator.py
 

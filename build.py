@@ -47,14 +47,16 @@ def backends_here() -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="build just these libraries")
     parser.add_argument("--arch", action="append", help="a GPU architecture, such as sm_90")
     parser.add_argument("--backend", choices=["gpu", "sim"], help="build for just this one")
     options = parser.parse_args()
     backends = [options.backend] if options.backend else backends_here()
-    with ThreadPoolExecutor() as workers:
+    sources = [KERNELS / f"{name}.cu" for name in options.names] or sorted(KERNELS.glob("*.cu"))
+    with ThreadPoolExecutor(os.cpu_count()) as workers:
         jobs = [
             workers.submit(build_one, source, backend, options.arch if backend == "gpu" else None)
-            for source in sorted(KERNELS.glob("*.cu"))
+            for source in sources
             for backend in backends
         ]
     return 0 if backends and all(job.result() for job in jobs) else 1

@@ -8,6 +8,7 @@ from .compiler.locations import include_dir
 from .errors import ArgumentError, BuildError, CudaError, Error, HostError, KernelFault, LoadError
 from .runtime.array import DeviceArray
 from .runtime.creation import (
+    asarray,
     device,
     empty,
     empty_like,
@@ -33,17 +34,23 @@ _LAZY = {
     "binding.building": ("build", "compile"),
     "binding.library": ("Library",),
     "binding.loading": ("load",),
+    "ops": ("ops",),
+    "ops.fused": ("elementwise", "reduction"),
+    "random": ("random",),
+    "runtime.graph": ("capture",),
     "runtime.device_info": ("devices",),
     "runtime.timing": ("benchmark", "timer"),
     "testing": ("test_close", "testing"),
 }
 
 if TYPE_CHECKING:
-    from . import testing
+    from . import ops, random, testing
     from .binding.building import build, compile
     from .binding.library import Library
     from .binding.loading import load
+    from .ops.fused import elementwise, reduction
     from .runtime.device_info import devices
+    from .runtime.graph import capture
     from .runtime.timing import benchmark, timer
     from .testing import test_close
 else:
@@ -74,12 +81,15 @@ __all__ = [
     "Library",
     "LoadError",
     "Stream",
+    "asarray",
     "benchmark",
     "build",
+    "capture",
     "compile",
     "device",
     "devices",
     "dim",
+    "elementwise",
     "empty",
     "empty_like",
     "full",
@@ -87,7 +97,10 @@ __all__ = [
     "include_dir",
     "is_sim",
     "load",
+    "ops",
     "pinned_empty",
+    "random",
+    "reduction",
     "release_memory",
     "set_sim",
     "synchronize",

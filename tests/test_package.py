@@ -11,7 +11,18 @@ import ctypes_bridge as cb
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "ctypes_bridge"
-LAYERS = ["errors", "abi", "compiler", "runtime", "binding", "testing", "__init__", "tools"]
+LAYERS = [
+    "errors",
+    "abi",
+    "compiler",
+    "runtime",
+    "binding",
+    "ops",
+    "random",
+    "testing",
+    "__init__",
+    "tools",
+]
 
 
 def layer_of(parts):
@@ -32,7 +43,8 @@ def test_imports_point_down(path):
 
 
 def test_no_module_shadows_a_public_name():
-    assert [name for name in cb.__all__ if inspect.ismodule(getattr(cb, name))] == ["testing"]
+    modules = [name for name in cb.__all__ if inspect.ismodule(getattr(cb, name))]
+    assert modules == ["ops", "random", "testing"]
 
 
 def test_errors_have_one_base():

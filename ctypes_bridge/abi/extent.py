@@ -5,9 +5,15 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
 
-Extent = Callable[[Sequence[Any]], int]
+
+@dataclass(frozen=True)
+class Argument:
+    position: int
+
+
+Extent = int | Argument | tuple[str, "Extent", "Extent"]
 
 MAX_TOKENS = 200
 
@@ -21,10 +27,14 @@ def remainder(a: int, b: int) -> int:
     return a - divide(a, b) * b
 
 
-_LEVELS: tuple[dict[str, Callable[[int, int], int]], ...] = (
-    {"+": operator.add, "-": operator.sub},
-    {"*": operator.mul, "/": divide, "%": remainder},
-)
+_LEVELS = (("+", "-"), ("*", "/", "%"))
+_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": divide,
+    "%": remainder,
+}
 
 
 def integer_literal(text: str) -> int | None:
@@ -37,7 +47,7 @@ def integer_literal(text: str) -> int | None:
 
 
 def parse_extent(text: str, positions: Mapping[str, int]) -> Extent:
-    """Turn `rows * cols` into a function of a call's arguments, or raise ValueError.
+    """Turn `rows * cols` into a tree, or raise ValueError.
 
     `positions` gives the place of each integer parameter among the arguments.
     """
@@ -50,7 +60,7 @@ def parse_extent(text: str, positions: Mapping[str, int]) -> Extent:
             return operand()
         result = expression(level + 1)
         while tokens and tokens[-1] in _LEVELS[level]:
-            result = _combine(_LEVELS[level][tokens.pop()], result, expression(level + 1))
+            result = tokens.pop(), result, expression(level + 1)
         return result
 
     def operand() -> Extent:
@@ -63,12 +73,11 @@ def parse_extent(text: str, positions: Mapping[str, int]) -> Extent:
                 raise ValueError("a parenthesis is not closed")
             return inner
         if token in positions:
-            position = positions[token]
-            return lambda arguments: int(arguments[position])
+            return Argument(positions[token])
         value = integer_literal(token)
         if value is None:
             raise ValueError(f"{token!r} is neither an integer parameter nor an integer")
-        return lambda arguments: value
+        return value
 
     extent = expression(0)
     if tokens:
@@ -76,5 +85,18 @@ def parse_extent(text: str, positions: Mapping[str, int]) -> Extent:
     return extent
 
 
-def _combine(operation: Callable[[int, int], int], left: Extent, right: Extent) -> Extent:
-    return lambda arguments: operation(left(arguments), right(arguments))
+def evaluate(extent: Extent, arguments: Sequence[int]) -> int:
+    if isinstance(extent, tuple):
+        symbol, left, right = extent
+        return _OPERATIONS[symbol](evaluate(left, arguments), evaluate(right, arguments))
+    return arguments[extent.position] if isinstance(extent, Argument) else extent
+
+
+def as_python(extent: Extent, variable: str) -> str:
+    """Source that has nothing of the user's text. `variable` formats a position as a name."""
+    if not isinstance(extent, tuple):
+        return variable.format(extent.position) if isinstance(extent, Argument) else hex(extent)
+    symbol, left, right = extent[0], as_python(extent[1], variable), as_python(extent[2], variable)
+    if symbol in "/%":
+        return f"{_OPERATIONS[symbol].__name__}({left}, {right})"
+    return f"({left} {symbol} {right})"

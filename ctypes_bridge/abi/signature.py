@@ -46,7 +46,7 @@ class Signature:
         return [self.result, *(each.type for each in self.parameters)]
 
     def extent(self, parameter: Parameter) -> Extent | None:
-        """How many elements a pointer needs, as a function of the arguments."""
+        """How many elements a pointer needs, in terms of the arguments."""
         if parameter.elements is None:
             return None
         integers = {each.name: i for i, each in enumerate(self.parameters) if each.type.is_integer}

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..abi.extent import evaluate
 from ..abi.packet import HEADER
 from ..abi.signature import Parameter, Signature
 from ..errors import ArgumentError
@@ -38,7 +39,7 @@ class Call:
                 write_value(parameter.type, argument, self.packet, parameter.offset, pointers)
             rooms.append(pointers.room)
         with self._blaming("the stream"):
-            self.footprint.use_stream(stream)
+            self.stream_handle = self.footprint.use_stream(stream)
         for parameter, room in zip(signature.parameters, rooms, strict=True):
             if parameter.elements is not None and room is not None:
                 with self._blaming(parameter.name):
@@ -57,7 +58,7 @@ class Call:
         extent = self.signature.extent(parameter)
         assert extent is not None
         try:
-            needed = extent([self._integer(each) for each in self.signature.parameters])
+            needed = evaluate(extent, [self._integer(each) for each in self.signature.parameters])
         except ZeroDivisionError:
             raise Mismatch(f"needs {parameter.elements} elements, which divides by 0") from None
         held = room // max(parameter.type.inner.size, 1)

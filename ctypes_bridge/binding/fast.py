@@ -15,6 +15,7 @@ import numpy as np
 
 from ..abi import packet
 from ..abi.dtypes import DType, dtype_of
+from ..abi.extent import as_python, divide, remainder
 from ..abi.signature import Signature
 from ..abi.types import CType
 from ..runtime.array import DeviceArray, interned
@@ -41,7 +42,7 @@ def configure(configuration, stream, slow_path, fail):
             if extra or not (on_default_stream or stream_context is context):
                 raise Unusual
             flags = 0{checks}
-            call = pack(configuration, flags, context.id, {values})
+            call = pack(configuration, flags, context.launch_id, {values})
         except DOUBTS:
             call = None
         status = DECLINED if call is None else enter(call)
@@ -63,9 +64,15 @@ _POINTER = """
                     v{i} = a{i}._address
                 else:
                     raise Unusual
+            elif a{i} is None:
+                v{i} = 0
             else:
                 flags = VERIFY_POINTERS
                 v{i} = int(a{i}) if type(a{i}) in ADDRESSES else address_in(a{i}, dtype{i})"""
+_ROOM = """
+            size = a{i}._size if type(a{i}) is DeviceArray else size_of(a{i})
+            if not 0 <= {needed} <= size{unit}:
+                raise Unusual"""
 _NUMBER = """
             v{i} = a{i} if type(a{i}) is {exact} else as_{exact}(a{i})"""
 _FLOAT32 = """
@@ -97,13 +104,16 @@ def _address_in(value: Any, dtype: DType | None) -> int:
             value.strides == (value.itemsize,) or value.flags.c_contiguous
         ):
             return int(value.gpudata)
-    elif value is None:
-        return 0
     elif is_pycuda_allocation(kind):
         _ADDRESSES.add(kind)
     elif pycuda_class(kind) == "GPUArray":
         _GPU_ARRAYS.add(kind)
     raise _Unusual
+
+
+def _size_of(value: Any) -> int:
+    """For an address, the slow path asks the driver."""
+    return int(value.size) if type(value) in _GPU_ARRAYS else int(_unusual())
 
 
 def _converter(exact: type, others: frozenset[type]) -> Callable[[object], object]:
@@ -114,7 +124,7 @@ _CONSTANTS = {
     "ABSENT": object(),
     "ADDRESSES": _ADDRESSES,
     "DECLINED": packet.DECLINED,
-    "DOUBTS": (_Unusual, Mismatch, struct.error, AttributeError, OverflowError, TypeError),
+    "DOUBTS": (_Unusual, Mismatch, struct.error, AttributeError, ArithmeticError, TypeError),
     "DeviceArray": DeviceArray,
     "Unusual": _Unusual,
     "VERIFY_POINTERS": packet.VERIFY_POINTERS,
@@ -123,6 +133,9 @@ _CONSTANTS = {
     "as_float": _converter(float, _INTEGERS | {int, np.float16, np.float32, np.float64}),
     "as_int": _converter(int, _INTEGERS | {bool}),
     "check_float32": struct.Struct("<f").pack,
+    "divide": divide,
+    "remainder": remainder,
+    "size_of": _size_of,
 }
 
 
@@ -132,15 +145,18 @@ def launcher_factory(
     """A function that makes launchers for this kernel, or None if all its calls are unusual."""
     names: dict[str, Any] = dict(_CONSTANTS)
     # Native packing is three times as fast as "<", but lets a float32 overflow.
-    layout, checks = packet.HEADER.format.removeprefix("<"), ""
+    layout, checks, rooms = packet.HEADER.format.removeprefix("<"), "", ""
     for i, parameter in enumerate(signature.parameters):
         ctype = parameter.type
-        if ctype.kind == "pointer" and parameter.elements is None and not ctype.is_stream:
+        if ctype.kind == "pointer" and parameter.memory == "device" and not ctype.is_stream:
             dtype = names[f"dtype{i}"] = (
                 interned(dtype_of(ctype.inner)) if ctype.inner.size else None
             )
             suits = f"a{i}._key is not None" if dtype is None else f"a{i}._key is dtype{i}"
             code, check = "Q", _POINTER.format(i=i, suits=suits)
+            if (extent := signature.extent(parameter)) is not None:
+                unit = f" * a{i}.dtype.itemsize" * (dtype is None)
+                rooms += _ROOM.format(i=i, needed=as_python(extent, "v{}"), unit=unit)
         elif holds_pointers(ctype):
             return None
         elif number := _as_number(ctype):
@@ -163,7 +179,7 @@ def launcher_factory(
         parameters="".join(f"a{i}=ABSENT, " for i in places) + "/, " * bool(places),
         arguments="".join(f"a{i}, " for i in places),
         values="".join(f"v{i}, " for i in places),
-        checks=checks,
+        checks=checks + rooms,
     )
     exec(compile(source, "<launcher>", "exec"), names)
     factory: LauncherFactory = names["configure"]

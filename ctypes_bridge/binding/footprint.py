@@ -30,6 +30,7 @@ class Footprint:
     def use_block(self, block: Block) -> None:
         self._use_context(block.context)
         self._blocks.append(block)
+        self.follow_producer(block.producer)
 
     def use_allocation(self, allocation: Allocation) -> None:
         if allocation.is_shared_with_host:
@@ -41,6 +42,8 @@ class Footprint:
 
     def use_stream(self, stream: Stream | None) -> int:
         """Note the stream that the call runs on, and return its handle."""
+        if graph := self.backend.here.recording:
+            stream = graph._instead_of(stream)
         if stream is None:
             return 0
         self._use_context(stream._context)
@@ -66,6 +69,12 @@ class Footprint:
         if self._context or self._device not in (None, context.device):
             context = self._context or self.backend.context_on(self._device or 0)
         with context.entered():
+            if graph := context.recording:
+                if not self.staging.is_empty:
+                    context.check_not_recording("A call that copies a NumPy array")
+                graph._keep(self._blocks, self.kept, self._producers)
+                yield context
+                return
             self._blocks += [array._block for array in self.staging.copy_in(context)]
             handle = self._stream.handle if self._stream else LEGACY_STREAM
             if self._stream or not is_kernel:

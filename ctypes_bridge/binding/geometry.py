@@ -32,9 +32,8 @@ class Configuration:
     stream: Stream | None
     shared: int
 
-    def packed(self) -> bytes:
-        handle = self.stream.handle if self.stream else 0
-        return CONFIGURATION.pack(*self.grid, *self.block, handle, self.shared)
+    def packed(self, stream_handle: int) -> bytes:
+        return CONFIGURATION.pack(*self.grid, *self.block, stream_handle, self.shared)
 
 
 def dim(n: float, block: float) -> int:

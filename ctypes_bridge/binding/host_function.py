@@ -26,6 +26,7 @@ class HostFunction:
         self._declared = signature
         self._module = module
         self._entry = module.host_entry(signature)
+        self._takes_stream = any(each.type.is_stream for each in signature.parameters)
 
     def __repr__(self) -> str:
         return f"<host function {self._declared.result.declare()} {self.signature}>"
@@ -39,18 +40,17 @@ class HostFunction:
         module, result_type = self._module, self._declared.result
         call = Call(self._declared, module.backend, arguments)
         result = ctypes.create_string_buffer(result_type.size)
-        with call.footprint.in_place(is_kernel=False) as context:
-            if context:
-                if module.is_synchronous:
-                    context.driver.recent.clear()
-                context.driver.recent.append(self._declared.name)
+        with (
+            call.footprint.in_place(is_kernel=False) as context,
+            module.running(self._declared.name, context),
+        ):
+            if context and not self._takes_stream:
+                context.check_not_recording(f"{self.signature} has no cudaStream_t, so it")
             status = self._entry(bytes(call.packet), result)
             if status == 0 and result_type.is_cuda_error:
                 status = module.describe(int.from_bytes(result.raw, "little"))
             if status:
                 raise module.error(status, self.signature)
-            if context and module.is_synchronous:
-                context.synchronize()
         return _python_value(result_type, result.raw)
 
     def _check(self, arguments: Sequence[Any]) -> None:

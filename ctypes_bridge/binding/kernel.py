@@ -147,7 +147,8 @@ class Kernel:
         stream = configuration.stream
         if self._factory is None or (stream and not stream._is_blocking):
             return lambda *arguments: slow_path(arguments)
-        return self._factory(configuration.packed(), stream, slow_path, fail)
+        packed = configuration.packed(stream.handle if stream else 0)
+        return self._factory(packed, stream, slow_path, fail)
 
     def _launch(
         self, configuration: Configuration, arguments: Sequence[Any], flags: int = 0
@@ -155,14 +156,11 @@ class Kernel:
         call = Call(self._declared, self._module.backend, arguments, configuration.stream)
         with call.footprint.in_place(is_kernel=True) as context:
             assert context is not None
-            packet.HEADER.pack_into(call.packet, 0, configuration.packed(), flags, 0)
-            if status := self._entry(bytes(call.packet)):
-                raise self._error(status, configuration)
-            if self._module.is_synchronous:
-                context.driver.recent.clear()
-            context.driver.recent.append(self._declared.name)
-            if self._module.is_synchronous:
-                context.synchronize()
+            packed = configuration.packed(call.stream_handle)
+            packet.HEADER.pack_into(call.packet, 0, packed, flags, 0)
+            with self._module.running(self._declared.name, context):
+                if status := self._entry(bytes(call.packet)):
+                    raise self._error(status, configuration)
 
     def _limits(self) -> tuple[int, ...]:
         limits = ctypes.create_string_buffer(packet.LIMITS.size)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..abi.manifest import Manifest
 from ..abi.packet import HOST_FAILED, KERNEL_FAULT
 from ..abi.signature import Signature
 from ..errors import CudaError, Error, HostError, KernelFault, LoadError
+from ..runtime.context import Context
 from ..runtime.driver import launches_are_synchronous
 from ..runtime.selection import backend_named
 from ..runtime.simulator import offer_runtime
@@ -43,6 +45,18 @@ class Module:
         """Takes a packet and a buffer for the result, and returns a status."""
         entry: Callable[[bytes, Any], int] = self.entry(f"cb_call_{signature.symbol}")
         return entry
+
+    @contextlib.contextmanager
+    def running(self, name: str, context: Context | None) -> Iterator[None]:
+        """Note a call, for the report of a later fault, and wait for it if launches are to."""
+        waits = self.is_synchronous and context is not None and not context.recording
+        if context:
+            if waits:
+                context.driver.recent.clear()
+            context.driver.recent.append(name)
+        yield
+        if context and waits:
+            context.synchronize()
 
     def describe(self, status: int) -> int:
         """Treat a `cudaError_t` as the status of the last call."""

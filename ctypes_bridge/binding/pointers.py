@@ -198,6 +198,7 @@ class PointerWriter:
             if self.memory == "host" and not allocation.is_shared_with_host:
                 raise Mismatch("needs host memory, got a device address", "Copy it to the host.")
             self.footprint.use_allocation(allocation)
+            self.footprint.kept.append(value)
             self.room = allocation.start + allocation.size - address
             return address
         on_host = in_range and is_readable(address)

@@ -32,6 +32,10 @@ class Staging:
         self._copies: list[DeviceArray | HostArray] = []
 
     @property
+    def is_empty(self) -> bool:
+        return not self._stand_ins
+
+    @property
     def needs_device(self) -> bool:
         return any(each.on_device for each in self._stand_ins)
 

@@ -26,17 +26,19 @@ class DriverAllocator:
     def free(self, address: int) -> None:
         self.driver.call("cuMemFree", address)
 
-    def owner(self, address: int) -> object | None:
-        """An object that keeps the memory alive for whoever holds it."""
-        return None
-
 
 class PyCudaAllocator(DriverAllocator):
+    """A user may free an allocation that is shared, and its address may then be given out again.
+
+    So those are known by the driver's serial number.
+    """
+
     def __init__(self, driver: Driver, pycuda: Any, context: Any) -> None:
         super().__init__(driver)
         self.pycuda = pycuda
         self.context = context
         self.allocations: dict[int, object] = {}
+        self.shared: dict[int, object] = {}
         # PyCUDA frees in destructors. At exit they warn of contexts from other threads, and after
         # a reset they would free addresses that have new owners. So this object never dies.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
@@ -57,8 +59,15 @@ class PyCudaAllocator(DriverAllocator):
         with self._known_to_pycuda():
             del self.allocations[address]
 
-    def owner(self, address: int) -> object | None:
-        return self.allocations[address]
+    def share(self, address: int, serial: int) -> object:
+        """PyCUDA's object, which keeps the memory alive for whoever holds it."""
+        if serial not in self.shared:
+            self.shared[serial] = self.allocations.pop(address)
+        return self.shared[serial]
+
+    def forget(self, serial: int) -> None:
+        with self._known_to_pycuda():
+            del self.shared[serial]
 
     @contextlib.contextmanager
     def _known_to_pycuda(self) -> Iterator[None]:

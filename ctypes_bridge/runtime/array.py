@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import operator
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ..abi.dtypes import DType
 from ..errors import ArgumentError
+from . import transfer
 from .context import Context
-from .driver import Driver
 from .host_arrays import HostArray, Shape, checked_dtype, checked_shape, host_array
 from .pool import Block
-from .stream import LEGACY_STREAM, order, stream_in
+from .stream import LEGACY_STREAM
 
 _INTERNED: dict[DType, DType] = {}
 
@@ -25,6 +23,29 @@ _INTERNED: dict[DType, DType] = {}
 def interned(dtype: DType) -> DType:
     """One object for all equal dtypes, so that a launch can compare them by identity."""
     return _INTERNED.setdefault(dtype, dtype)
+
+
+class Form(NamedTuple):
+    """What a new array is to be like. Working this out once makes allocations quick."""
+
+    shape: Shape
+    dtype: DType
+    size: int
+    nbytes: int
+
+
+def form_of(shape: Shape, dtype: DType) -> Form:
+    shape, dtype = shape + dtype.shape, interned(dtype.base)
+    size = math.prod(shape)
+    return Form(shape, dtype, size, size * dtype.itemsize)
+
+
+def new_array(context: Context, form: Form) -> DeviceArray:
+    array = object.__new__(DeviceArray)
+    array._shape, array._dtype, array._size, nbytes = form
+    array._block = block = context.pool.take(nbytes)
+    array._address, array._key, array._readonly = block.address, array._dtype, False
+    return array
 
 
 class IndexingError(ArgumentError, IndexError):
@@ -37,7 +58,16 @@ class DeviceArray:
     It does no arithmetic. CuPy, PyTorch and PyCUDA take it without a copy.
     """
 
-    __slots__ = ("__weakref__", "_address", "_block", "_dtype", "_key", "_readonly", "_shape")
+    __slots__ = (
+        "__weakref__",
+        "_address",
+        "_block",
+        "_dtype",
+        "_key",
+        "_readonly",
+        "_shape",
+        "_size",
+    )
     __array_ufunc__ = None
 
     def __init__(
@@ -47,6 +77,7 @@ class DeviceArray:
         self._address = address
         self._shape: Shape = shape + dtype.shape
         self._dtype: DType = dtype.base
+        self._size: int = math.prod(self._shape)
         self._readonly = readonly
         # A launch trusts an array whose key is the dtype that it wants, with no further checks.
         itemsize = self._dtype.itemsize
@@ -55,9 +86,7 @@ class DeviceArray:
 
     @staticmethod
     def _allocate(context: Context, shape: Shape, dtype: DType) -> DeviceArray:
-        """A new array. The context must be current."""
-        block = context.pool.take(math.prod(shape) * dtype.itemsize)
-        return DeviceArray(block, block.address, shape, dtype)
+        return new_array(context, form_of(shape, dtype))
 
     @property
     def shape(self) -> Shape:
@@ -73,11 +102,11 @@ class DeviceArray:
 
     @property
     def size(self) -> int:
-        return math.prod(self._shape)
+        return self._size
 
     @property
     def nbytes(self) -> int:
-        return self.size * self._dtype.itemsize
+        return self._size * self._dtype.itemsize
 
     @property
     def ptr(self) -> int:
@@ -115,12 +144,7 @@ class DeviceArray:
             self._check_matches(out, "out")
         is_direct = out is not None and out.flags.c_contiguous
         host = out if out is not None and is_direct else np.empty(self._shape, self._dtype)
-        with self._access(stream) as (driver, handle):
-            if host.size:
-                driver.call(
-                    "cuMemcpyDtoHAsync", host.ctypes.data, self._address, host.nbytes, handle
-                )
-            driver.call("cuStreamSynchronize", handle)
+        transfer.download(self._block, self._address, host, stream)
         if out is None or is_direct:
             return host
         out[...] = host.reshape(out.shape)
@@ -137,28 +161,17 @@ class DeviceArray:
             raise ArgumentError("This array is read-only. Change a copy() of it.")
         if isinstance(source, DeviceArray):
             self._check_matches(source, "the source")
-            if source._block.context is not self._block.context or source._block is self._block:
-                return self.set(source.get(), stream=stream)
-            with source._access(stream), self._access(stream) as (driver, handle):
-                driver.call(
-                    "cuMemcpyDtoDAsync", self._address, source._address, self.nbytes, handle
-                )
-            return None
-        host = host_array(source, None if isinstance(source, np.ndarray) else self._dtype)
-        self._check_matches(host, "the source")
-        with self._access(stream) as (driver, handle):
-            if host.size:
-                driver.call(
-                    "cuMemcpyHtoDAsync", self._address, host.ctypes.data, host.nbytes, handle
-                )
-                driver.call("cuStreamSynchronize", handle)
-        return None
+            transfer.copy(
+                self._block, self._address, source._block, source._address, self.nbytes, stream
+            )
+        else:
+            host = host_array(source, None if isinstance(source, np.ndarray) else self._dtype)
+            self._check_matches(host, "the source")
+            transfer.upload(self._block, self._address, host, stream)
 
-    def copy(self) -> DeviceArray:
-        context = self._block.context
-        with context.entered():
-            copy = DeviceArray._allocate(context, self._shape, self._dtype)
-        copy.set(self)
+    def copy(self, *, stream: object = None) -> DeviceArray:
+        copy = DeviceArray._allocate(self._block.context, self._shape, self._dtype)
+        copy.set(self, stream=stream)
         return copy
 
     def item(self) -> Any:
@@ -258,24 +271,10 @@ class DeviceArray:
                 f"This array holds {self._dtype}, and {role} holds {other.dtype}. "
                 "Convert with astype()."
             )
-        is_flat = other.size == self.size and min(other.ndim, self.ndim) <= 1
-        if other.shape != self._shape and not is_flat:
+        if other.shape != self._shape and (
+            other.size != self._size or min(other.ndim, self.ndim) > 1
+        ):
             raise ArgumentError(f"This array has shape {self._shape}, and {role} {other.shape}.")
-
-    @contextlib.contextmanager
-    def _access(self, stream: object) -> Iterator[tuple[Driver, int]]:
-        """Get ready to copy on a stream, and give its handle."""
-        block, context = self._block, self._block.context
-        with context.entered() as driver:
-            block.check_alive()
-            queue = stream_in(context, stream)
-            if queue:
-                block.expose(after_default_stream=True)
-                if not queue._is_blocking:
-                    order(context, LEGACY_STREAM, queue.handle)
-            elif block.exposed:
-                context.synchronize()  # It may be in use on a stream that the default one ignores.
-            yield driver, queue.handle if queue else 0
 
 
 def _row(index: Any) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ..errors import ArgumentError, CudaError
 from .allocators import DriverAllocator
@@ -12,11 +13,15 @@ from .attributes import ATTRIBUTES
 from .context import Context
 from .driver import NO_DEVICE, Driver
 
+if TYPE_CHECKING:
+    from .graph import Graph
+
 
 class _Here(threading.local):
-    """The context that was current when this thread last looked. Launchers verify it."""
+    """`context` was current when this thread last looked. Launchers verify it."""
 
     context: Context | None = None
+    recording: Graph | None = None
 
 
 class Backend:
@@ -93,6 +98,17 @@ class Backend:
             return self._known(identity)
         finally:
             self.driver.get("cuCtxPopCurrent")
+
+    def context_of(self, address: int) -> Context:
+        """The context in which to use some memory."""
+        allocation = self.driver.allocation_at(address)
+        if allocation is None:
+            raise ArgumentError(f"The address {address:#x} is not device memory, or was freed.")
+        if allocation.is_shared_with_host:
+            return self.current_context()
+        if allocation.context:
+            return self.context_with_handle(allocation.context)
+        return self.context_on(allocation.device)
 
     def context_on(self, device: int) -> Context:
         """The context to use for a device: the latest that was used on it, or its primary one."""

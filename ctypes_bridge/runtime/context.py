@@ -8,22 +8,29 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..errors import CudaError
+from ..errors import ArgumentError, CudaError
 from .driver import Driver
 from .pool import Pool
 
 if TYPE_CHECKING:
     from .backend import Backend
+    from .graph import Graph
+    from .relay import Relay
 
 
 class Context:
-    """`garbage` holds the driver calls that finalizers leave, each with what it keeps alive."""
+    """`garbage` holds the driver calls that finalizers leave, each with what it keeps alive.
+
+    While a graph is `recording`, `launch_id` is no context's, so launches take the slow path.
+    """
 
     def __init__(self, backend: Backend, identity: int) -> None:
         """Describe the current context."""
         self.backend = backend
         self.driver = driver = backend.driver
-        self.id = identity
+        self.id = self.launch_id = identity
+        self.recording: Graph | None = None
+        self.relay: Relay | None = None
         self.handle: int = driver.get("cuCtxGetCurrent")
         self.device: int = driver.get("cuCtxGetDevice", result=ctypes.c_int)
         self.pool = Pool(self, lambda: backend.allocator_for(driver, self.handle, self.device))
@@ -35,13 +42,7 @@ class Context:
         assert self._witness is not None
         return self.driver.allocation_at(self._witness.start) == self._witness
 
-    @contextlib.contextmanager
-    def entered(self) -> Iterator[Driver]:
-        """Make this context current for a while."""
-        driver = self.driver
-        if driver.current_context_id() == self.id:
-            yield driver
-            return
+    def check_alive(self) -> None:
         if not self.is_alive():
             raise CudaError(
                 "The CUDA context of this object was destroyed, and took the object with it. "
@@ -49,6 +50,22 @@ class Context:
                 709,
                 "CUDA_ERROR_CONTEXT_IS_DESTROYED",
             )
+
+    def check_not_recording(self, work: str) -> None:
+        if self.recording:
+            raise ArgumentError(
+                f"{work} cannot be part of a graph, and one is being captured. Do it before or "
+                "after the `with cb.capture()` block."
+            )
+
+    @contextlib.contextmanager
+    def entered(self) -> Iterator[Driver]:
+        """Make this context current for a while."""
+        driver = self.driver
+        if driver.current_context_id() == self.id:
+            yield driver
+            return
+        self.check_alive()
         driver.call("cuCtxPushCurrent", self.handle)
         try:
             yield driver
@@ -56,6 +73,7 @@ class Context:
             driver.get("cuCtxPopCurrent")
 
     def synchronize(self) -> None:
+        self.check_not_recording("Waiting for the device")
         with self.entered() as driver:
             number = self.pool.start_synchronization()
             driver.call("cuCtxSynchronize")
@@ -64,7 +82,7 @@ class Context:
 
     def collect_garbage(self) -> None:
         """Run what finalizers left. The context must be current."""
-        while self.garbage:
+        while self.garbage and not self.recording:
             try:
                 function, handle, kept = self.garbage.popleft()
             except IndexError:

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import math
-import mmap
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..errors import ArgumentError, CudaError
+from ..errors import ArgumentError
+from . import transfer
 from .array import DeviceArray
-from .context import Context
-from .driver import OUT_OF_MEMORY
-from .foreign import is_device_memory
+from .foreign import foreign_array, is_device_memory
 from .host_arrays import HostArray, Shape, checked_dtype, checked_shape, host_array
-from .pool import readable_size
-from .selection import current_context
-
-_PORTABLE_AND_MAPPED = 3
+from .pinned import PinnedPages
+from .pool import BorrowedBlock
+from .selection import GPU, current_context
 
 
 def empty(shape: int | Shape, dtype: DTypeLike = np.float64) -> DeviceArray:
@@ -44,10 +41,8 @@ def empty_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
     """An undefined array with the shape and dtype of another. It is beside it, if on a device."""
     shape, own_dtype = _shape_and_dtype(other)
     context = other._block.context if isinstance(other, DeviceArray) else current_context()
-    with context.entered():
-        return DeviceArray._allocate(
-            context, shape, checked_dtype(own_dtype if dtype is None else dtype)
-        )
+    element = checked_dtype(own_dtype if dtype is None else dtype)
+    return DeviceArray._allocate(context, shape, element)
 
 
 def zeros_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
@@ -59,45 +54,42 @@ def to_device(source: Any, dtype: DTypeLike | None = None, *, stream: object = N
     wanted = None if dtype is None else checked_dtype(dtype)
     if not isinstance(source, DeviceArray) or (wanted is not None and wanted != source.dtype):
         source = host_array(source, wanted)
-    array = empty(source.shape, source.dtype)
+    array = DeviceArray._allocate(current_context(), source.shape, source.dtype)
     array.set(source, stream=stream)
     return array
+
+
+def asarray(x: Any) -> DeviceArray:
+    """`x` as a DeviceArray. One that another library has on a GPU is shared, and not copied."""
+    if isinstance(x, DeviceArray):
+        return x
+    try:
+        foreign = foreign_array(x)
+    except ValueError as error:
+        raise ArgumentError(f"This {type(x).__name__} cannot be shared ({error}).") from None
+    if foreign is None:
+        return to_device(x)
+    if not foreign.is_contiguous:
+        raise ArgumentError(
+            "This array is not contiguous in C order. Pass a contiguous copy of it."
+        )
+    context = GPU.context_of(foreign.address) if foreign.nbytes else GPU.current_context()
+    block = BorrowedBlock(context, foreign.address, foreign.nbytes, x, foreign.stream)
+    dtype = checked_dtype(foreign.dtype)
+    return DeviceArray(block, foreign.address, foreign.shape, dtype, foreign.is_readonly)
 
 
 def pinned_empty(shape: int | Shape, dtype: DTypeLike = np.float64) -> HostArray:
     """A NumPy array in page-locked memory, which the device copies to and from fastest."""
     sizes, element = checked_shape(shape), checked_dtype(dtype)
     size = math.prod(sizes) * element.itemsize
-    pages = np.asarray(_PinnedPages(current_context(), max(size, 1)))
+    pages = np.asarray(PinnedPages(current_context(), max(size, 1)))
     return np.ndarray(sizes, element, buffer=pages.data)
 
 
 def device(x: object) -> str:
     """Where an array lives: "cuda" or "cpu"."""
     return "cuda" if isinstance(x, DeviceArray) or is_device_memory(x) else "cpu"
-
-
-class _PinnedPages:
-    """The pages are ours and are only registered with CUDA, so they outlive its context."""
-
-    _is_registered = False
-
-    def __init__(self, context: Context, size: int) -> None:
-        self._context = context
-        context.collect_garbage()
-        try:
-            self._pages = np.frombuffer(mmap.mmap(-1, size), np.uint8)
-        except (OSError, OverflowError) as error:
-            message = f"Out of host memory: asked for {readable_size(size)}."
-            raise CudaError(message, OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY") from error
-        self._address = self._pages.ctypes.data
-        context.driver.call("cuMemHostRegister", self._address, size, _PORTABLE_AND_MAPPED)
-        self._is_registered = True
-        self.__array_interface__ = self._pages.__array_interface__
-
-    def __del__(self) -> None:
-        if self._is_registered:
-            self._context.garbage.append(("cuMemHostUnregister", self._address, self._pages))
 
 
 def _shape_and_dtype(other: Any) -> tuple[Shape, Any]:
@@ -109,24 +101,5 @@ def _shape_and_dtype(other: Any) -> tuple[Shape, Any]:
 
 
 def _filled(array: DeviceArray, pattern: bytes) -> DeviceArray:
-    address, size = array._address, array.nbytes
-    if size == 0:
-        return array
-    with array._block.context.entered() as driver:
-        if len(set(pattern)) == 1:
-            driver.call("cuMemsetD8Async", address, pattern[0], size, None)
-        elif len(pattern) == 4:
-            driver.call(
-                "cuMemsetD32Async", address, int.from_bytes(pattern, "little"), size // 4, None
-            )
-        else:
-            # No memset has a pattern of this width. Write some, then keep doubling what is there.
-            start = (pattern * max(1, (1 << 16) // len(pattern)))[:size]
-            driver.call("cuMemcpyHtoDAsync", address, start, len(start), None)
-            done = len(start)
-            while done < size:
-                driver.call(
-                    "cuMemcpyDtoDAsync", address + done, address, min(done, size - done), None
-                )
-                done *= 2
+    transfer.fill(array._block, array._address, array.nbytes, pattern, None)
     return array

@@ -12,7 +12,6 @@ from typing import Any
 
 from ..errors import CudaError
 
-INVALID_VALUE = 1
 OUT_OF_MEMORY = 2
 STUB_LIBRARY = 34
 NO_DEVICE = 100
@@ -60,6 +59,12 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cuStreamQuery": (_HANDLE,),
     "cuStreamSynchronize": (_HANDLE,),
     "cuStreamWaitEvent": (_HANDLE, _HANDLE, c_uint),
+    "cuStreamBeginCapture_v2": (_HANDLE, c_int),
+    "cuStreamEndCapture": (_HANDLE, _OUT),
+    "cuGraphInstantiateWithFlags": (_OUT, _HANDLE, c_uint64),
+    "cuGraphLaunch": (_HANDLE, _HANDLE),
+    "cuGraphExecDestroy": (_HANDLE,),
+    "cuGraphDestroy": (_HANDLE,),
     "cuEventCreate": (_OUT, c_uint),
     "cuEventDestroy_v2": (_HANDLE,),
     "cuEventRecord": (_HANDLE, _HANDLE),

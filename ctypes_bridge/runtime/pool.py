@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..abi.types import align_up
 from ..errors import ArgumentError, CudaError
-from .allocators import DriverAllocator
+from .allocators import DriverAllocator, PyCudaAllocator
 from .driver import OUT_OF_MEMORY
 
 if TYPE_CHECKING:
@@ -34,7 +34,10 @@ class Block:
     `home` is its context, unless a launch must first ask whether the memory is still there.
     `capacity` is 0 for memory that is not the pool's.
     `safe_after` numbers the synchronization that ends its previous owner's work.
+    `serial` is the driver's number for it, once a user has the means to free it.
     """
+
+    producer: int | None = None
 
     __slots__ = (
         "address",
@@ -62,13 +65,14 @@ class Block:
     def __del__(self) -> None:
         # A finalizer can interrupt any code on any thread, so it only leaves a note.
         if self.capacity:
-            is_ours = self.serial is None
-            self.context.pool.returned.append((self.address, self.capacity, self.exposed, is_ours))
+            note = self.address, self.capacity, self.exposed, self.serial
+            self.context.pool.returned.append(note)
 
     def expose(self, *, after_default_stream: bool = False) -> None:
         """Prepare for a use that the pool cannot follow."""
         self.exposed = True
-        if not after_default_stream and self.safe_after > self.context.pool.finished:
+        is_busy = self.safe_after > self.context.pool.finished and not self.context.recording
+        if is_busy and not after_default_stream:
             with self.context.entered() as driver:
                 driver.call("cuStreamSynchronize", None)
             self.safe_after = 0
@@ -76,11 +80,15 @@ class Block:
     def hand_out(self) -> object | None:
         """PyCUDA's object for this memory, which a user may then keep, or free."""
         self.expose()
-        owner = self.context.pool.allocator.owner(self.address) if self.capacity else None
-        if owner is not None and self.serial is None:
+        allocator = self.context.pool.allocator
+        if not (self.capacity and isinstance(allocator, PyCudaAllocator)):
+            return None
+        if self.serial is None:
+            self.context.check_alive()
             allocation = self.context.driver.allocation_at(self.address)
-            self.home, self.serial = None, allocation.serial if allocation else 0
-        return owner
+            assert allocation is not None
+            self.home, self.serial = None, allocation.serial
+        return allocator.share(self.address, self.serial)
 
     def check_alive(self) -> None:
         if self.serial is not None:
@@ -89,11 +97,21 @@ class Block:
                 raise ArgumentError("This array's memory was freed, through its gpudata.")
 
 
+class BorrowedBlock(Block):
+    """Another library's memory, which `owner` keeps alive. `producer` is that library's stream."""
+
+    def __init__(
+        self, context: Context, address: int, size: int, owner: object, producer: int | None
+    ) -> None:
+        super().__init__(context, address, size)
+        self.home, self.owner, self.producer = None, owner, producer
+
+
 class _Spare(NamedTuple):
     address: int
     capacity: int
     safe_after: int
-    is_reusable: bool
+    serial: int | None
 
 
 class Pool:
@@ -101,7 +119,7 @@ class Pool:
 
     def __init__(self, context: Context, make_allocator: Callable[[], DriverAllocator]) -> None:
         self.context = context
-        self.returned: deque[tuple[int, int, bool, bool]] = deque()
+        self.returned: deque[tuple[int, int, bool, int | None]] = deque()
         self.finished = 0
         self._started = 0
         self._make_allocator = make_allocator
@@ -116,19 +134,29 @@ class Pool:
         return self._make_allocator()
 
     def take(self, size: int) -> Block:
-        """A block of at least `size` bytes. The context must be current."""
+        """A block of at least `size` bytes."""
         if size == 0:
             return Block(self.context, 0)
         capacity = _capacity_for(size)
-        block = self._reuse(capacity, size)
-        if block is None and (
-            self._retired_bytes > _MOST_RETIRED_BYTES
-            or len(self._retired) > _MOST_RETIRED_BLOCKS
-            or self._idle_bytes > self._most_idle_bytes
-        ):
-            self.context.synchronize()
-            block = self._reuse(capacity, size)
-        return block or self._allocate(capacity, size)
+        # A loop mostly wants what it has just dropped. Popping is atomic, and so needs no lock.
+        try:
+            address, its_capacity, exposed, _ = note = self.returned.pop()
+            if its_capacity == capacity and not exposed:
+                return Block(self.context, address, size, capacity, self._started + 1)
+            self.returned.append(note)
+        except IndexError:
+            pass
+        if block := self._reuse(capacity, size):
+            return block
+        with self.context.entered():
+            if not self.context.recording and (
+                self._retired_bytes > _MOST_RETIRED_BYTES
+                or len(self._retired) > _MOST_RETIRED_BLOCKS
+                or self._idle_bytes > self._most_idle_bytes
+            ):
+                self.context.synchronize()
+                block = self._reuse(capacity, size)
+            return block or self._allocate(capacity, size)
 
     def start_synchronization(self) -> int:
         with self._lock:
@@ -143,10 +171,10 @@ class Pool:
             self._retired = [spare for spare in self._retired if spare.safe_after > self.finished]
             for spare in safe:
                 self._retired_bytes -= spare.capacity
-                if spare.is_reusable:
+                if spare.serial is None:
                     self._shelve(spare)
-                else:
-                    self.allocator.free(spare.address)
+                elif isinstance(self.allocator, PyCudaAllocator):
+                    self.allocator.forget(spare.serial)
             if self._idle_bytes:
                 self._shrink_to(self._most_idle_bytes)
 
@@ -163,8 +191,11 @@ class Pool:
 
     def _collect(self) -> None:
         while self.returned:
-            address, capacity, exposed, is_ours = self.returned.popleft()
-            spare = _Spare(address, capacity, self._started + 1, is_ours)
+            try:
+                address, capacity, exposed, serial = self.returned.popleft()
+            except IndexError:
+                return  # Another thread took the last one.
+            spare = _Spare(address, capacity, self._started + 1, serial)
             if exposed:
                 self._retired.append(spare)
                 self._retired_bytes += capacity
@@ -199,7 +230,8 @@ class Pool:
         if block := self._try(capacity, size):
             return block
         gc.collect()  # Arrays in reference cycles hold memory too.
-        self.release()
+        if not self.context.recording:
+            self.release()
         if block := self._try(capacity, size) or self._try(size, size):
             return block
         free, total = self.context.driver.free_and_total_memory()
@@ -228,6 +260,7 @@ def readable_size(size: int) -> str:
     return f"{size / 1024**power:,.1f} {' KMGT'[power]}iB" if power else f"{size} bytes"
 
 
+@functools.lru_cache(maxsize=1024)
 def _capacity_for(size: int) -> int:
     """Round up by an eighth at most, so that arrays of about one size share blocks."""
     return align_up(size, min(max(512, 1 << max(size.bit_length() - 4, 0)), 16 << 20))

@@ -13,7 +13,7 @@ from .selection import current_context
 
 LEGACY_STREAM = 1
 _PER_THREAD_STREAM = 2
-_NON_BLOCKING = 1
+NON_BLOCKING = 1
 _NO_TIMING = 2
 
 
@@ -45,6 +45,7 @@ class Stream:
 
     def synchronize(self) -> None:
         """Wait until all work in this stream is done."""
+        self._context.check_not_recording("Waiting for a stream")
         with self._context.entered() as driver:
             driver.call("cuStreamSynchronize", self.handle)
 
@@ -55,6 +56,7 @@ class Stream:
     def wait(self, event: Event) -> None:
         """Hold back this stream's later work until `event` has happened. The host does not wait."""
         _check_event(event, self._context.backend)
+        self._context.check_not_recording("Waiting for an event")
         with self._context.entered() as driver:
             driver.call("cuStreamWaitEvent", self.handle, event.handle, 0)
 
@@ -80,6 +82,7 @@ class Event:
 
     def record(self, stream: object = None) -> Event:
         """Place the event after all work now in a stream, and return it."""
+        self._context.check_not_recording("An event, or a timer,")
         queue = stream_in(self._context, stream)
         with self._context.entered() as driver:
             driver.call("cuEventRecord", self.handle, queue and queue.handle)
@@ -127,7 +130,7 @@ def as_stream(value: object, backend: Backend) -> Stream | None:
     driver, stream = backend.driver, Stream.__new__(Stream)
     stream._context = backend.context_with_handle(driver.get("cuStreamGetCtx", handle, last=True))
     flags = driver.get("cuStreamGetFlags", handle, result=ctypes.c_uint, last=True)
-    stream._is_blocking = not flags & _NON_BLOCKING
+    stream._is_blocking = not flags & NON_BLOCKING
     stream._source, stream.handle = value, handle
     return stream
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctypes_bridge.abi.extent import parse_extent
+from ctypes_bridge.abi.extent import as_python, divide, evaluate, parse_extent, remainder
 
 POSITIONS = {"rows": 0, "cols": 2}
 
@@ -21,7 +21,10 @@ POSITIONS = {"rows": 0, "cols": 2}
     ],
 )
 def test_counts_follow_c(text, value):
-    assert parse_extent(text, POSITIONS)([7, None, 3]) == value
+    extent = parse_extent(text, POSITIONS)
+    assert evaluate(extent, [7, None, 3]) == value
+    names = {"v0": 7, "v2": 3, "divide": divide, "remainder": remainder}
+    assert eval(as_python(extent, "v{}"), names) == value
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,8 @@ def run_tests(scratch, arguments):
     settings["CTYPES_BRIDGE_CACHE"] = f"Z:{scratch}/grüße"  # The relay knows no other drive.
     pytest = ["-m", "pytest", "-q", "-p", "no:cacheprovider", f"--basetemp=Z:{scratch}/größe"]
     # Python under Wine dies if its output is a file, so it goes through a pipe.
-    script = 'set -o pipefail; { wine "$1" build.py && wine "$@"; } 2>&1 </dev/null | cat'
+    steps = 'wine "$1" build.py vector_add && wine "$@"'
+    script = f"set -o pipefail; {{ {steps}; }} 2>&1 </dev/null | cat"
     process = subprocess.Popen(
         ["bash", "-c", script, "-", HOME / "python" / "python.exe", *pytest, *(arguments or TESTS)],
         cwd=ROOT,

@@ -1,0 +1,126 @@
+"""The arrays, context and stream of one call of a built-in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ..abi.dtypes import DType
+from ..binding.kernel import Kernel
+from ..errors import ArgumentError
+from ..runtime.array import DeviceArray, form_of, new_array
+from ..runtime.creation import asarray
+from ..runtime.foreign import is_device_memory
+from ..runtime.host_arrays import Shape, host_array
+from ..runtime.selection import current_context
+from ..runtime.stream import stream_in
+from .kernels import MOST_BLOCKS
+
+MAP_THREADS = 256
+MAP_BYTES_PER_THREAD = 32
+
+
+class Job:
+    """It runs where the first of its device arrays is, and host arrays are copied there."""
+
+    def __init__(self, name: str, operands: Iterable[Any], stream: object) -> None:
+        self.name = name
+        self._shared = {id(x): self._share(x) for x in operands if is_on_device(x)}
+        contexts = [array._block.context for array in self._shared.values()]
+        self.context = contexts[0] if contexts else current_context()
+        self.backend = self.context.backend
+        if any(each is not self.context for each in contexts):
+            places = ", ".join(map(repr, self._shared.values()))
+            raise self.error(
+                f"needs its arrays on one backend, device and context, got {places}. Copy them "
+                "over with cb.to_device()"
+            )
+        self.stream = stream_in(self.context, stream)
+        self._results: list[tuple[DeviceArray, Any]] = []
+
+    def error(self, problem: str) -> ArgumentError:
+        return ArgumentError(f"{self.name}() {problem}.")
+
+    def new(self, shape: Shape, dtype: DType) -> DeviceArray:
+        return new_array(self.context, form_of(shape, dtype))
+
+    def input(self, value: Any) -> DeviceArray:
+        if id(value) in self._shared:
+            return self._shared[id(value)]
+        host = host_array(value)
+        array = self.new(host.shape, host.dtype)
+        array.set(host, stream=self.stream)
+        return array
+
+    def output(self, out: Any, shape: Shape, dtype: DType, role: str = "out") -> DeviceArray:
+        """The array to compute into. `finish` brings the result to a NumPy `out`."""
+        if out is None:
+            return self.new(shape, dtype)
+        found = self.writable(out, role)
+        if (found.shape, found.dtype) != (shape, dtype):
+            raise self.error(
+                f"gives {dtype} with shape {shape}, and {role} is {found.dtype} with shape "
+                f"{found.shape}. Pass one that matches, or leave it out"
+            )
+        if isinstance(found, DeviceArray):
+            return found
+        return self.copy_back(self.new(shape, dtype), out)
+
+    def writable(self, value: Any, role: str) -> Any:
+        """A DeviceArray or a NumPy array."""
+        found = self._shared[id(value)] if is_on_device(value) else value
+        if not isinstance(found, (DeviceArray, np.ndarray)):
+            raise self.error(f"needs an array as {role}, got {type(value).__name__}")
+        if found._readonly if isinstance(found, DeviceArray) else not found.flags.writeable:
+            raise self.error(f"writes to {role}, which is read-only. Pass a copy of it")
+        return found
+
+    def copy_back(self, array: DeviceArray, host: Any) -> DeviceArray:
+        self.context.check_not_recording("A result in a NumPy array")
+        self._results.append((array, host))
+        return array
+
+    def apart(self, x: DeviceArray, target: DeviceArray, in_step: bool = False) -> DeviceArray:
+        """`x`, or a copy if writing `target` could spoil it.
+
+        With `in_step`, each element is read by the thread that writes it.
+        """
+        is_same = x._address == target._address and (x.size, x.nbytes) == (
+            target.size,
+            target.nbytes,
+        )
+        return x.copy(stream=self.stream) if overlap(x, target) and not (in_step and is_same) else x
+
+    def launch(self, kernel: Kernel, grid: Any, block: Any, *arguments: Any) -> None:
+        (kernel[grid, block, self.stream] if self.stream else kernel[grid, block])(*arguments)
+
+    def map(self, kernel: Kernel, widest: DeviceArray, *arguments: Any) -> None:
+        """Launch a kernel that has the loop of map.cuh."""
+        if widest.size:
+            self.launch(kernel, map_blocks(widest.nbytes), MAP_THREADS, *arguments)
+
+    def finish(self, target: DeviceArray, out: Any) -> Any:
+        for array, host in self._results:
+            array.get(host, stream=self.stream)
+        return target if out is None else out
+
+    def _share(self, value: Any) -> DeviceArray:
+        if not hasattr(value, "shape") and not hasattr(value, "__cuda_array_interface__"):
+            raise self.error(
+                f"needs a shape and a dtype, which a {type(value).__name__} lacks. Pass an array"
+            )
+        return asarray(value)
+
+
+def is_on_device(value: Any) -> bool:
+    return value is not None and (isinstance(value, DeviceArray) or is_device_memory(value))
+
+
+def overlap(a: DeviceArray, b: DeviceArray) -> bool:
+    return a._address < b._address + b.nbytes and b._address < a._address + a.nbytes
+
+
+def map_blocks(nbytes: int) -> int:
+    return min(-(-nbytes // (MAP_THREADS * MAP_BYTES_PER_THREAD)), MOST_BLOCKS)

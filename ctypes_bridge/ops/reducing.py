@@ -1,0 +1,159 @@
+"""Chooses the launches of a reduction, which `cuda_src/kernels/reduce.cuh` describes."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..abi.dtypes import DType
+from ..binding.fast import Launcher
+from ..binding.kernel import Kernel
+from ..errors import ArgumentError
+from ..runtime.array import DeviceArray, form_of, new_array
+from ..runtime.context import Context
+from ..runtime.host_arrays import Shape
+from ..runtime.stream import Stream
+from .job import Job
+from .kernels import result_dtype
+
+_STATE_BYTES = 32
+_MOST_PARTS = 65535
+
+# One block reads this much in the time that a second launch would take.
+SINGLE_PASS_BYTES = 512 << 10
+# Enough blocks to fill any card once, and the least and the most that each should read.
+FILLING_BLOCKS = 1056
+PART_BYTES = (16 << 10, 128 << 10)
+LANE_BYTES = 64
+COLUMN_BLOCKS = 4096
+COLUMN_LANES = 32
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A shape as the axes before those that are reduced, those, and the ones after."""
+
+    outer: int
+    length: int
+    inner: int
+    result_shape: Shape
+
+
+def cut_at(name: str, shape: Shape, axis: Any, keepdims: bool) -> Cut:
+    axes = _axes(name, shape, axis)
+    first, end = (axes[0], axes[-1] + 1) if axes else (len(shape), len(shape))
+    if axes != list(range(first, end)):
+        raise ArgumentError(
+            f"{name}() reduces several axes only if they are adjacent, got {axis}. "
+            "Reduce one after another."
+        )
+    before, reduced, after = shape[:first], shape[first:end], shape[end:]
+    kept = (1,) * len(reduced) if keepdims else ()
+    return Cut(math.prod(before), math.prod(reduced), math.prod(after), before + kept + after)
+
+
+def _axes(name: str, shape: Shape, axis: Any) -> list[int]:
+    every = range(len(shape))
+    try:
+        listed = every if axis is None else axis if isinstance(axis, tuple) else [axis]
+        axes = sorted(every[operator.index(each)] for each in listed if type(each) is not bool)
+        if len(set(axes)) == len(listed):
+            return axes
+    except (TypeError, IndexError):
+        pass
+    raise ArgumentError(f"{name}() got axis={axis!r}, which is no axis of the shape {shape}.")
+
+
+class Plan:
+    """The launches for one shape. `find` gives a kernel by the last word of its name."""
+
+    def __init__(
+        self, find: Callable[[str], Kernel], cut: Cut, itemsize: int, dtype: DType | None = None
+    ) -> None:
+        self.cut = cut
+        kernel = find("rows" if cut.inner == 1 else "columns")
+        self.form = form_of(cut.result_shape, result_dtype(kernel) if dtype is None else dtype)
+        self._passes: list[tuple[Kernel, Any, Any]] = []
+        self._parts = 1
+        if self.form.size:
+            grid, block = (_rows if cut.inner == 1 else _columns)(cut, itemsize)
+            self._passes.append((kernel, grid, block))
+            self._parts = grid[1]
+        if self._parts > 1:
+            block = _rows_of(min(_power_above(self._parts // 8), 1024), self.form.size)
+            self._passes.append((find("parts"), -(-self.form.size // block[1]), block))
+        self._partials = form_of((self.form.size * self._parts * _STATE_BYTES,), np.dtype(np.uint8))
+        self._launchers = self._on(None)
+
+    def carry_out(self, job: Job, operands: tuple[Any, ...], option: int, out: Any) -> Any:
+        target = job.output(out, self.form.shape, self.form.dtype)
+        apart = (job.apart(x, target) if isinstance(x, DeviceArray) else x for x in operands)
+        self.run(job.context, tuple(apart), option, target, job.stream)
+        return job.finish(target, out)
+
+    def run(
+        self,
+        context: Context,
+        operands: tuple[Any, ...],
+        option: int,
+        out: DeviceArray,
+        stream: Stream | None = None,
+    ) -> None:
+        launchers, cut = self._on(stream) if stream else self._launchers, self.cut
+        if self._parts > 1:
+            partials = new_array(context, self._partials)
+            launchers[0](*operands, cut.outer, cut.length, cut.inner, option, partials, out)
+            launchers[1](partials, out._size, self._parts, cut.length, option, out)
+        elif launchers:
+            launchers[0](*operands, cut.outer, cut.length, cut.inner, option, None, out)
+
+    def _on(self, stream: Stream | None) -> list[Launcher]:
+        return [kernel[grid, block, stream] for kernel, grid, block in self._passes]
+
+
+def _rows(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    row_bytes = cut.length * itemsize
+    parts = 1
+    if row_bytes * cut.outer > SINGLE_PASS_BYTES:
+        part_bytes = _within(row_bytes * cut.outer // FILLING_BLOCKS, *PART_BYTES)
+        parts = _within(row_bytes // part_bytes, 1, _MOST_PARTS)
+    most_lanes = 1024 if cut.outer * parts < 32 else 256
+    block = _rows_of(min(_power_below(row_bytes // parts // LANE_BYTES), most_lanes), cut.outer)
+    return (-(-cut.outer // block[1]), parts), block
+
+
+def _rows_of(lanes: int, rows: int) -> tuple[int, int]:
+    """A block of whole warps, with `lanes` for each row."""
+    return lanes, max(min(256 // lanes, _power_above(rows)), 32 // lanes, 1)
+
+
+def _columns(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int, int]]:
+    useful_x = _power_above(-(-cut.inner // 4))
+    y = min(256 // min(useful_x, COLUMN_LANES), _power_above(cut.length // 8))
+    x = min(useful_x, 256 // y)
+    z = max(min(256 // (x * y), 64, _power_above(cut.outer)), 32 // (x * y))
+    blocks = -(-cut.inner // (4 * x)) * -(-cut.outer // z)
+    is_small = cut.outer * cut.length * cut.inner * itemsize <= SINGLE_PASS_BYTES // 8
+    parts = (
+        1
+        if is_small
+        else _within(min(COLUMN_BLOCKS // blocks, cut.length // max(64, 8 * y)), 1, _MOST_PARTS)
+    )
+    return (blocks, parts), (x, y, z)
+
+
+def _within(value: int, least: int, most: int) -> int:
+    return max(least, min(value, most))
+
+
+def _power_above(value: int) -> int:
+    return 1 << max(value - 1, 0).bit_length()
+
+
+def _power_below(value: int) -> int:
+    return 1 << max(value.bit_length() - 1, 0)

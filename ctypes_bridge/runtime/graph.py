@@ -1,0 +1,121 @@
+"""Records device work once, to replay it with a single launch."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..errors import ArgumentError, CudaError
+from . import transfer
+from .context import Context
+from .pool import Block
+from .selection import current_context
+from .stream import LEGACY_STREAM, Stream, order, stream_in
+
+# This mode lets the recording thread allocate, and load kernels.
+_RELAXED = 2
+_NO_CONTEXT = 2**64 - 1
+
+
+class Graph:
+    """What a `with cb.capture()` block recorded. `stream` is the one that it recorded from."""
+
+    _handle = 0
+
+    def __init__(self, context: Context) -> None:
+        # It is a blocking stream, so CUDA refuses work on the default one, which would be missed.
+        self.stream = Stream()
+        self._context = context
+        self._blocks: set[Block] = set()
+        self._kept: list[object] = []
+        self._producers: set[int] = set()
+        self._counters: list[Block] = []
+
+    def __del__(self) -> None:
+        if self._handle:
+            self._context.garbage.append(("cuGraphExecDestroy", self._handle, self._kept or None))
+
+    def __reduce__(self) -> Any:
+        raise ArgumentError("A graph cannot be copied or pickled. Capture it again.")
+
+    def replay(self, stream: object = None) -> None:
+        """Run the recorded work, on the same arrays. Like a launch, this does not wait."""
+        context = self._context
+        context.check_not_recording("The replay of a graph")
+        if not self._handle:
+            raise ArgumentError("This graph's capture failed, so there is nothing to replay.")
+        with context.entered() as driver:
+            queue = stream_in(context, stream)
+            handle = queue.handle if queue else LEGACY_STREAM
+            for block in self._blocks:
+                block.check_alive()
+                block.exposed |= queue is not None
+            is_apart = queue is not None and not queue._is_blocking
+            others = (self._producers | {LEGACY_STREAM} if is_apart else self._producers) - {handle}
+            for other in others:
+                order(context, other, handle)
+            driver.call("cuGraphLaunch", self._handle, handle)
+            driver.recent.append("a graph")
+            for other in others & self._producers:
+                order(context, handle, other)
+
+    def _instead_of(self, stream: Stream | None) -> Stream:
+        """The stream for work that was meant for another."""
+        if stream and stream.handle != self.stream.handle:
+            self._context.check_not_recording("Work on another stream")
+        return self.stream
+
+    def _keep(
+        self, blocks: Iterable[Block], others: Iterable[object], producers: Iterable[int]
+    ) -> None:
+        """Note what a piece of work touches, before it is recorded."""
+        if self._context.backend.here.recording is not self:
+            self._context.check_not_recording("Work from another thread")
+        self._blocks.update(blocks)
+        self._kept += others
+        self._producers.update(set(producers) - {self.stream.handle})
+
+    def _zero_before_first_replay(self, block: Block) -> None:
+        self._counters.append(block)
+
+    def _finish(self, recorded: int) -> None:
+        self._handle = self._context.driver.get("cuGraphInstantiateWithFlags", recorded, 0)
+        for block in self._counters:
+            transfer.fill(block, block.address, block.size, b"\0", None)
+
+
+@contextlib.contextmanager
+def capture() -> Iterator[Graph]:
+    """Record the launches in a `with` block, and run none of them. `replay()` then runs them all.
+
+    The graph keeps their arrays alive. Work that it cannot record raises.
+    """
+    context = current_context()
+    driver, here = context.driver, context.backend.here
+    (here.recording._context if here.recording else context).check_not_recording("Another capture")
+    context.synchronize()
+    graph, recorded = Graph(context), ctypes.c_uint64()
+    driver.call("cuStreamBeginCapture", graph.stream.handle, _RELAXED)
+    try:
+        context.launch_id, context.recording, here.recording = _NO_CONTEXT, graph, graph
+        try:
+            yield graph
+        finally:
+            end = driver.functions["cuStreamEndCapture"]
+            status = end(graph.stream.handle, ctypes.byref(recorded))
+            context.launch_id, context.recording, here.recording = context.id, None, None
+        if status:
+            cause = driver.error(status, "The capture")
+            raise CudaError(
+                f"{cause} Something in it used the default stream, or waited for the device. Give "
+                "graph.stream to other libraries' calls.",
+                cause.code,
+                cause.name,
+            )
+        with context.entered():
+            graph._finish(recorded.value)
+    finally:
+        if recorded.value:
+            driver.call("cuGraphDestroy", recorded.value)

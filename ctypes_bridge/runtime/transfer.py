@@ -1,0 +1,125 @@
+"""Moves bytes to, from and within device memory, in order with the work that came before."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from .driver import Driver
+from .host_arrays import HostArray
+from .pool import Block
+from .stream import LEGACY_STREAM, order, stream_in
+
+# Below this, starting threads takes longer than they save.
+RELAYED_BYTES = 16 << 20
+
+
+def upload(block: Block, address: int, host: HostArray, stream: object) -> None:
+    """Copy from a C-ordered array, which may be changed again as soon as this returns."""
+    if False and _is_simple(block, host, stream):
+        block.context.driver.call("cuMemcpyHtoD", address, host.ctypes.data, host.nbytes)
+    else:
+        _copy_with_host(block, address, host, stream, is_upload=True)
+
+
+def download(block: Block, address: int, host: HostArray, stream: object) -> None:
+    if False and _is_simple(block, host, stream):
+        block.context.driver.call("cuMemcpyDtoH", host.ctypes.data, address, host.nbytes)
+    else:
+        _copy_with_host(block, address, host, stream, is_upload=False)
+
+
+def copy(target: Block, to: int, source: Block, start: int, size: int, stream: object) -> None:
+    if source.context is not target.context:
+        host = np.empty(size, np.uint8)
+        download(source, start, host, None)
+        upload(target, to, host, stream)
+    elif abs(to - start) >= size:
+        with _access(source, stream), _access(target, stream) as (driver, handle):
+            driver.call("cuMemcpyDtoDAsync", to, start, size, handle)
+    elif to != start:  # The driver's copy is undefined for ranges that overlap.
+        spare = target.context.pool.take(size)
+        copy(spare, spare.address, source, start, size, stream)
+        copy(target, to, spare, spare.address, size, stream)
+
+
+def fill(block: Block, address: int, size: int, pattern: bytes, stream: object) -> None:
+    if size == 0:
+        return None
+    with _access(block, stream) as (driver, handle):
+        if len(set(pattern)) == 1:
+            return driver.call("cuMemsetD8Async", address, pattern[0], size, handle)
+        if len(pattern) == 4:
+            word = int.from_bytes(pattern, "little")
+            return driver.call("cuMemsetD32Async", address, word, size // 4, handle)
+        # No memset has a pattern of this width. Write some, then keep doubling what is there.
+        if block.context.recording:
+            for offset, byte in enumerate(pattern):
+                driver.call("cuMemsetD8Async", address + offset, byte, 1, handle)
+        else:
+            pattern = (pattern * max(1, (1 << 16) // len(pattern)))[:size]
+            driver.call("cuMemcpyHtoDAsync", address, pattern, len(pattern), handle)
+        done = len(pattern)
+        while done < size:
+            driver.call(
+                "cuMemcpyDtoDAsync", address + done, address, min(done, size - done), handle
+            )
+            done *= 2
+    return None
+
+
+def _is_simple(block: Block, host: HostArray, stream: object) -> bool:
+    """Whether one call of the driver will do, as it does for most small arrays."""
+    context = block.context
+    return (
+        stream is None
+        and not block.exposed
+        and 0 < host.nbytes < RELAYED_BYTES
+        and context.driver.current_context_id() == context.launch_id
+    )
+
+
+def _copy_with_host(
+    block: Block, address: int, host: HostArray, stream: object, is_upload: bool
+) -> None:
+    context, start, size = block.context, host.ctypes.data, host.nbytes
+    context.check_not_recording(f"A copy {'from' if is_upload else 'to'} the host")
+    with _access(block, stream) as (driver, handle):
+        if size >= RELAYED_BYTES and driver.allocation_at(start) is None:
+            from .relay import Relay
+
+            driver.call("cuStreamSynchronize", handle)
+            context.relay = context.relay or Relay(context)
+            context.relay.copy(host, address, is_upload)
+            return
+        if size and is_upload:
+            driver.call("cuMemcpyHtoDAsync", address, start, size, handle)
+        elif size:
+            driver.call("cuMemcpyDtoHAsync", start, address, size, handle)
+        driver.call("cuStreamSynchronize", handle)
+
+
+@contextlib.contextmanager
+def _access(block: Block, stream: object) -> Iterator[tuple[Driver, int]]:
+    """Get ready to copy on a stream, and give its handle."""
+    context = block.context
+    with context.entered() as driver:
+        block.check_alive()
+        queue = stream_in(context, stream)
+        if graph := context.recording:
+            queue = graph._instead_of(queue)
+            graph._keep([block], [], filter(None, [block.producer]))
+        elif queue:
+            block.expose(after_default_stream=True)
+            if not queue._is_blocking:
+                order(context, LEGACY_STREAM, queue.handle)
+            if block.producer:
+                order(context, block.producer, queue.handle)
+        elif block.exposed:
+            context.synchronize()  # It may be in use on a stream that the default one ignores.
+        handle = queue.handle if queue else 0
+        yield driver, handle
+        if block.producer and not graph:
+            order(context, handle, block.producer)

@@ -1,0 +1,56 @@
+// fill, arange and astype.
+#include "map.cuh"
+
+using namespace builtin;
+
+// A cast of a float that is out of range is undefined in C++. These saturate, on both backends.
+template <class To, class From>
+__device__ Math<To> converted(From value) {
+  if constexpr (is_among<To, float16> && is_among<From, double>) {
+    return __double2half(value);  // By way of float, it would be rounded twice.
+  } else if constexpr (!is_integer<To> || is_integer<From>) {
+    return Math<To>(value);
+  } else if constexpr (is_among<From, float>) {
+    return To(sizeof(To) == 8 ? __float2ll_rz(value) : __float2int_rz(value));
+  } else {
+    return To(sizeof(To) == 8 ? __double2ll_rz(value) : __double2int_rz(value));
+  }
+}
+
+// The product is rounded before the sum, as NumPy's is.
+template <class T>
+__device__ T term(T first, T step, Index i) {
+  if constexpr (is_integer<T>) {
+    return T(first + i * step);
+  } else if constexpr (is_among<T, float>) {
+    return first + __fmul_rn(T(i), step);
+  } else {
+    return first + __dmul_rn(T(i), step);
+  }
+}
+
+#define DEFINE_CONVERSION(From, To)                                                               \
+  __global__ void From##_to_##To(CB_ELEMENTS(n) const From* x, CB_ELEMENTS(n) To* out, Index n) { \
+    const auto body = [](Index, auto value, auto& result) { result = converted<To>(value); };     \
+    map(n, body, x, output(out));                                                                 \
+  }
+
+#define DEFINE(T)                                                                          \
+  __global__ void fill_##T(T value, CB_ELEMENTS(n) T* out, Index n) {                      \
+    map(n, [](Index, auto value, auto& result) { result = value; }, value, output(out));   \
+  }                                                                                        \
+  __global__ void arange_##T(T first, T second, CB_ELEMENTS(n) T* out, Index n) {          \
+    const auto body = [](Index i, Math<T> first, Math<T> second, Math<T>& result) {        \
+      result = i == 0 ? first : i == 1 ? second : term<Math<T>>(first, second - first, i); \
+    };                                                                                     \
+    map(n, body, first, second, output(out));                                              \
+  }                                                                                        \
+  DEFINE_CONVERSION(T, float16)                                                            \
+  DEFINE_CONVERSION(T, bfloat16)                                                           \
+  DEFINE_CONVERSION(T, float32)                                                            \
+  DEFINE_CONVERSION(T, float64)                                                            \
+  DEFINE_CONVERSION(T, int32)                                                              \
+  DEFINE_CONVERSION(T, int64)                                                              \
+  DEFINE_CONVERSION(T, uint8)
+
+FOR_EACH_DTYPE(DEFINE)

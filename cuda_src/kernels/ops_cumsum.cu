@@ -1,0 +1,166 @@
+// cumsum, with one read and one write of each element.
+//
+// A block sums its own span, posts that total on a board, and adds the totals of all earlier spans.
+// The board is a tree: level 0 has each span's total, level 1 that of each 32 spans, and so on. A
+// block reads at most 31 entries of each level. Which ones depends on its number alone, and never
+// on timing, so a result repeats exactly.
+//
+// A block waits only for earlier ones, which a GPU has started before it.
+#include <string.h>
+
+#include "tile.cuh"
+
+using namespace builtin;
+
+#ifndef SCAN_THREADS
+#define SCAN_THREADS 256
+#endif
+#ifndef SCAN_BYTES
+#define SCAN_BYTES 128
+#endif
+#ifndef SCAN_BLOCKS
+#define SCAN_BLOCKS 4
+#endif
+
+constexpr int threads = SCAN_THREADS, warps = threads / 32, bytes_per_thread = SCAN_BYTES;
+constexpr int levels = 7;  // Enough for any grid. Each has a warp, and the last warp posts.
+
+// A launch has `threads` in each block, and a block for each span.
+extern "C" int cumsum_threads() { return threads; }
+extern "C" int cumsum_span_bytes() { return threads * bytes_per_thread; }
+
+// The sum of this lane's value and those of all earlier lanes.
+template <class Value>
+__device__ Value scan_lanes(Value value) {
+#pragma unroll
+  for (unsigned distance = 1; distance < 32; distance *= 2) {
+    const Value earlier = __shfl_up_sync(~0u, value, distance);
+    if (threadIdx.x % 32 >= distance) value += earlier;
+  }
+  return value;
+}
+
+// An entry is two words, which start as 0. Each has half of the total, and a bit that says so.
+// So no fence is needed, which would double the time that a total takes to get here.
+template <class Sum>
+struct Board {
+  static constexpr uint64 is_posted = 1ull << 32;
+  volatile uint64* words;
+
+  __device__ volatile uint64* entry(int level, unsigned number) const {
+    size_t first = 0;
+    for (int lower = 0; lower < level; ++lower) first += gridDim.x >> 5 * lower;
+    return words + 2 * (first + number);
+  }
+
+  __device__ void post(int level, Sum total) const {
+    uint64 bits;
+    memcpy(&bits, &total, sizeof(bits));
+    volatile uint64* const own = entry(level, blockIdx.x >> 5 * level);
+    own[0] = is_posted | unsigned(bits);
+    own[1] = is_posted | bits >> 32;
+  }
+
+  // For a whole warp: the sum of the entries that come before this block's in their group of 32.
+  __device__ Sum before(int level) const {
+    const unsigned own = blockIdx.x >> 5 * level, lane = threadIdx.x % 32;
+    if (own % 32 == 0) return 0;
+    Sum total = 0;
+    if (lane < own % 32) {
+      volatile uint64* const theirs = entry(level, own / 32 * 32 + lane);
+      uint64 low, high;
+      do {
+        low = theirs[0], high = theirs[1];
+#ifdef SCAN_SLEEP
+        if (!(low & high & is_posted)) __nanosleep(SCAN_SLEEP);
+#endif
+      } while (!(low & high & is_posted));
+      const uint64 bits = high << 32 | unsigned(low);
+      memcpy(&total, &bits, sizeof(total));
+    }
+    return __shfl_sync(~0u, scan_lanes(total), 31);
+  }
+
+  // The block that ends a group posts the group's total, without waiting for any higher level.
+  __device__ void post_all(Sum total) const {
+    for (int level = 0;; ++level) {
+      if (threadIdx.x % 32 == 0) post(level, total);
+      if ((blockIdx.x >> 5 * level) % 32 != 31) return;
+      total += before(level);
+    }
+  }
+};
+
+// Given the total of this warp, the sum of all that comes before it in the array.
+template <class Sum>
+__device__ Sum before_warp(Sum warp_total, uint64* words) {
+  __shared__ Sum of_warps[warps], of_levels[levels];
+  const int warp = threadIdx.x / 32;
+  const bool is_first_lane = threadIdx.x % 32 == 0;
+  if (is_first_lane) of_warps[warp] = warp_total;
+  __syncthreads();
+
+  Sum sum = 0;
+  for (int earlier = 0; earlier < warp; ++earlier) sum += of_warps[earlier];
+  if (gridDim.x == 1) return sum;
+  const Board<Sum> board{words};
+  if (warp == warps - 1) {
+    board.post_all(sum + warp_total);
+  } else if (warp < levels) {
+    const Sum found = board.before(warp);
+    if (is_first_lane) of_levels[warp] = found;
+  }
+  __syncthreads();
+  for (const Sum found : of_levels) sum += found;
+  return sum;
+}
+
+// A warp's elements are adjacent: each of its packs follows that of the lane before.
+template <class T, class Out, class Place>
+__device__ void scan_tile(const T* x, Out* out, uint64* board, Place place) {
+  using Value = Math<Out>;
+  constexpr int width = Place::width;
+  const auto given = load(x, place);
+  auto sums = load(output(out), place);
+  Value total = 0;
+#pragma unroll
+  for (int k = 0; k < Place::size; k += width) {
+#pragma unroll
+    for (int j = k; j < k + width; ++j) {
+      const Value value = place.has(j) ? Value(given[j]) : 0;
+      sums[j] = j == k ? value : sums[j - 1] + value;
+    }
+    const Value through_own = scan_lanes(sums[k + width - 1]);
+    const Value through_earlier = __shfl_up_sync(~0u, through_own, 1);
+    const Value start = threadIdx.x % 32 ? total + through_earlier : total;
+#pragma unroll
+    for (int j = k; j < k + width; ++j) sums[j] += start;
+    total += __shfl_sync(~0u, through_own, 31);
+  }
+  const Value start = Value(before_warp<Wide<Value>>(total, board));
+#pragma unroll
+  for (int k = 0; k < Place::size; ++k) sums[k] += start;
+  sums.store(place);
+}
+
+template <class T, class Out>
+__device__ void scan(const T* x, Out* out, Index n, uint64* board) {
+  constexpr int size = bytes_per_thread / sizeof(Math<Out>), width = width_for<const T*, Out*>();
+  const Index start = Index(blockIdx.x) * threads * size;
+  const Index warp_start = start + threadIdx.x / 32 * 32 * size, lane = threadIdx.x % 32;
+  if (start + threads * size <= n && are_aligned<width>(0, x, out)) {
+    scan_tile(x, out, board, Place<width, size / width>{warp_start + lane * width, 32 * width});
+  } else {
+    scan_tile(x, out, board, Clipped<size>{{warp_start + lane, 32}, n});
+  }
+}
+
+// A span's bytes count float for the 16-bit dtypes. With several blocks, `board` is 32 bytes of
+// zeros for each.
+#define DEFINE(T)                                                                        \
+  __global__ void __launch_bounds__(threads, SCAN_BLOCKS) cumsum_##T(                    \
+      CB_ELEMENTS(n) const T* x, CB_ELEMENTS(n) Total<T>* out, Index n, uint64* board) { \
+    scan(x, out, n, board);                                                              \
+  }
+
+FOR_EACH_DTYPE(DEFINE)

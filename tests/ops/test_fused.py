@@ -1,0 +1,107 @@
+"""Kernels from expressions."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from ops.arrays import OFFSETS, SEEDS, SIZES, check, examples, placed, sample
+
+import ctypes_bridge as cb
+
+pytestmark = pytest.mark.usefixtures("backend")
+FLOAT32 = np.dtype(np.float32)
+
+
+@pytest.fixture
+def polynomial():
+    return cb.elementwise("const float* a, const float* b, float* c", "c = 2*a*a + b")
+
+
+@examples(12)
+@given(SIZES, OFFSETS, SEEDS)
+def test_an_expression(polynomial, size, offset, seed):
+    a, b = sample(seed, size, FLOAT32), sample(seed + 1, size, FLOAT32)
+    c = cb.full(size, np.nan, np.float32)
+    polynomial(placed(a, offset), placed(b), c)
+    check(c, 2 * a * a + b, 1, scale=2 * a * a + abs(b))
+
+
+def test_an_output_may_overlap_an_input(polynomial):
+    x = cb.ops.arange(9000, dtype=np.float32)
+    polynomial(cb.zeros(8999, np.float32), x[:-1], x[1:])
+    check(x[1:], np.arange(8999, dtype=np.float32))
+
+
+def test_statements_scalars_the_index_and_a_preamble():
+    kernel = cb.elementwise(
+        "const half* __restrict__ x, half scale, int64_t* count, cuComplex* out, float3* v",
+        """
+        if (i % 2) count += twice(i);  // Others keep their value.
+        out = make_cuComplex(2 * x * scale, '#');
+        v.z = v.x;
+        """,
+        preamble="#define TWO 2\n__device__ long long twice(long long n) { return TWO * n; }",
+    )
+    x = np.arange(1500, dtype=np.float16)
+    count, out = np.full(1500, 5), np.zeros(1500, np.complex64)
+    v = np.arange(4500, dtype=np.float32).reshape(1500, 3)
+    kernel(x, 100, count, out, v)
+    check(count, 5 + np.arange(1500) % 2 * 2 * np.arange(1500))
+    check(out, (200.0 * np.arange(1500) + 35j).astype(np.complex64))
+    assert v[-1].tolist() == [4497, 4498, 4497]
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((0,), None), ((300007,), None), ((301, 70), 0), ((70, 301), 1)]
+)
+def test_a_reduction(shape, axis):
+    farthest = cb.reduction(
+        "const float* a, const float* b", "fabsf(a - b)", "fmaxf(a, b)", -np.inf
+    )
+    a, b = sample(1, shape, FLOAT32), sample(2, shape, FLOAT32)
+    check(farthest(placed(a, 1), placed(b, 1), axis=axis), abs(a - b).max(axis, initial=-np.inf))
+
+
+def test_the_dtype_of_a_reduction():
+    x = np.arange(70000).astype(np.uint8)
+    count = cb.reduction("const uint8_t* x, int length", "x > length", "a + b", 0)
+    check(count(x, 100), np.int32((x > 100).sum()))
+    weighted = cb.reduction("const uint8_t* x", "x * i", "a + b", "0", dtype=np.float64)
+    check(weighted(x), np.float64(x @ np.arange(70000)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (lambda x: (x, x), "takes 3 arguments, got 2"),
+        (lambda x: (x, cb.zeros(4), x), "b needs a float32 array, got float64"),
+        (lambda x: (x, x[:3], x), r"one shape, got \{'a': \(4,\), 'b': \(3,\)"),
+        (lambda x: (x, x, np.frombuffer(bytes(16), "f4")), "writes to c, which is read-only"),
+    ],
+)
+def test_a_wrong_call(polynomial, arguments, message):
+    with pytest.raises(cb.ArgumentError, match=message):
+        polynomial(*arguments(cb.zeros(4, np.float32)))
+
+
+def test_two_outputs_must_not_overlap():
+    x = cb.zeros(4, np.float32)
+    with pytest.raises(cb.ArgumentError, match="a and c overlap, and both may be written"):
+        cb.elementwise("float* a, float* c", "c = a + 1")(x, x)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "expression", "message"),
+    [
+        ("float* c", "c = q", r"Cannot build cb.elementwise\('float\* c', 'c = q'\): .*q"),
+        ("const float* c", "c = 1", "Cannot build"),
+        ("float* c", "c = 1; }); other([] {", "closes nothing"),
+        ("float* c", "c = 1\n#include <other.h>", "Put any preprocessor lines in preamble="),
+        ("float* c", "c = 1 /* ", "needs plain C"),
+        ("float* c", "", "needs plain C"),
+        ("float*, float*", "0", "parameters with a name each"),
+        ("float c", "0", "at least one pointer"),
+    ],
+)
+def test_a_wrong_definition(parameters, expression, message):
+    with pytest.raises(cb.Error, match=message):
+        cb.elementwise(parameters, expression)
