@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from report import Target, medians, print_table
+from peers import start_pycuda
+from report import Target, is_installed, medians, publish, times_and_targets
 
 import ctypes_bridge as cb
 
@@ -94,11 +94,6 @@ def verified(run: Callable[[], object], arrays: dict[str, Any], count: int) -> C
     return measure
 
 
-def is_installed(module: str) -> bool:
-    package = module.partition(".")[0]
-    return bool(importlib.util.find_spec(package) and importlib.util.find_spec(module))
-
-
 def new_arrays() -> dict[str, Any]:
     return {name: cb.full(N, i, np.float32) for i, name in enumerate("abc", 1)}
 
@@ -107,8 +102,7 @@ def main() -> None:
     if not cb.has_gpu():
         print("The launch benchmark needs a GPU.\n")
         return
-    if is_installed("pycuda"):
-        importlib.import_module("pycuda.autoprimaryctx")
+    start_pycuda()
     lib, own = cb.compile(SOURCE, defines=["WITH_LOOP"]), new_arrays()
     measures = {"C loop": verified(lambda: lib.loop(*own.values(), N, LAUNCHES), own, LAUNCHES)}
     for module, cases in {
@@ -121,8 +115,11 @@ def main() -> None:
         for name, statement, variables in cases(lib, arrays) if is_installed(module) else ():
             timer = timeit.Timer(statement, globals=variables)
             measures[name] = verified(lambda t=timer: t.timeit(LAUNCHES), arrays, LAUNCHES)  # type: ignore[misc]
-    print(f"{cb.devices()[0].name}, {LAUNCHES:,} launches back to back, median of {ROUNDS}\n")
-    print_table(medians(measures, ROUNDS), "µs per launch", TARGETS)
+    publish(
+        "launch",
+        f"{cb.devices()[0].name}, {LAUNCHES:,} launches, median of {ROUNDS}.",
+        times_and_targets(medians(measures, ROUNDS), "µs per launch", TARGETS),
+    )
 
 
 if __name__ == "__main__":

@@ -1,10 +1,18 @@
-"""Timing in interleaved rounds, and tables of ratios against targets."""
+"""Timing in interleaved rounds, tables of ratios against targets, and their place in the docs."""
 
 from __future__ import annotations
 
+import importlib.util
+import re
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True)
@@ -16,26 +24,42 @@ class Target:
     at_most: float
 
 
-def medians(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+def is_installed(module: str) -> bool:
+    package = module.partition(".")[0]
+    return bool(importlib.util.find_spec(package) and importlib.util.find_spec(module))
+
+
+def medians(measures: Mapping[_Key, Callable[[], float]], rounds: int) -> dict[_Key, float]:
     """Take turns, so that a drift in the machine's speed touches all alike."""
-    samples: dict[str, list[float]] = {name: [] for name in measures}
+    samples: dict[_Key, list[float]] = {name: [] for name in measures}
     for _ in range(rounds):
         for name, measure in measures.items():
             samples[name].append(measure())
     return {name: statistics.median(values) for name, values in samples.items()}
 
 
-def print_table(times: Mapping[str, float], unit: str, targets: Sequence[Target]) -> None:
-    print(f"| | {unit} |\n|---|---|")
-    for name, time in times.items():
-        print(f"| {name} | {time:,.2f} |")
-    print("\n| Ours | Beside | Ratio | Target | |\n|---|---|---|---|---|")
-    for target in targets:
-        if target.ours in times and target.peer in times:
-            ratio = times[target.ours] / times[target.peer]
-            outcome = f"{ratio:.3g} | {target.at_most:.3g} | "
-            outcome += "met" if ratio <= target.at_most else "MISSED"
-        else:
-            outcome = f" | {target.at_most:.3g} | not measured"
-        print(f"| {target.ours} | {target.peer} | {outcome} |")
-    print()
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def times_and_targets(times: Mapping[str, float], unit: str, targets: Sequence[Target]) -> str:
+    def judged(target: Target) -> list[str]:
+        if target.ours not in times or target.peer not in times:
+            return [target.ours, target.peer, "", f"{target.at_most:.3g}", "not measured"]
+        ratio = times[target.ours] / times[target.peer]
+        verdict = "met" if ratio <= target.at_most else "missed"
+        return [target.ours, target.peer, f"{ratio:.3g}", f"{target.at_most:.3g}", verdict]
+
+    measured = table(["", unit], ([name, f"{time:,.2f}"] for name, time in times.items()))
+    ratios = table(["Time of", "Over that of", "Ratio", "At most", ""], map(judged, targets))
+    return f"{measured}\n\n{ratios}"
+
+
+def publish(section: str, *paragraphs: str) -> None:
+    """Print a benchmark's results, and put them between its marks in docs/performance.md."""
+    text = "\n\n".join(paragraphs)
+    print(text, end="\n\n", flush=True)
+    page = DOCS / "performance.md"
+    between = re.compile(f"(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", re.S)
+    page.write_text(between.sub(lambda _: f"{text}\n\n", page.read_text("utf-8")), "utf-8")

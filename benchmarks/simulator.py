@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import math
 import os
 import subprocess
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from report import Target, medians, print_table
+from report import Target, is_installed, medians, publish, times_and_targets
 
 import ctypes_bridge as cb
 
@@ -116,17 +115,21 @@ def main() -> None:
         "churn, 1 core": lambda: in_new_process("churn_on", 1),
         "churn, 2 cores": lambda: in_new_process("churn_on", 2),
     }
-    if importlib.util.find_spec("numba"):
+    if is_installed("numba"):
         import simulator_numba
 
         for make, blocks in [(add, 8), (block_sums, 4), (matmul, 1)]:
             problem, kernel = make(blocks), getattr(simulator_numba, make.__name__)
             launch = kernel[problem.grid, problem.block]
             measures[f"{make.__name__}, Numba"] = per_thread(launch, problem, np.asarray)
-    print(f"The simulator on {len(os.sched_getaffinity(0))} cores, median of {ROUNDS}\n")
-    print_table(medians(measures, ROUNDS), "ns per thread", TARGETS)
+    times = medians(measures, ROUNDS)
     _, small, large = (in_new_process("peak_kib_with", blocks) for blocks in (1, 4096, 40960))
-    print(f"Peak memory: {small:,.0f} KiB with 1M threads, and {large:,.0f} KiB with 10M.\n")
+    publish(
+        "simulator",
+        f"{len(os.sched_getaffinity(0))} cores, median of {ROUNDS}.",
+        times_and_targets(times, "ns per thread", TARGETS),
+        f"Peak memory: {small:,.0f} KiB with 1M threads, and {large:,.0f} KiB with 10M.",
+    )
 
 
 if __name__ == "__main__":

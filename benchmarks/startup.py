@@ -9,13 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from report import Target, medians, print_table
+from report import Target, medians, publish, times_and_targets
 
 import ctypes_bridge as cb
 from ctypes_bridge.compiler.gpu.toolkit import find_nvcc
 
 SOURCE = Path(__file__).with_name("launch.cu")
-ROUNDS = 9
+ROUNDS = 5
 CACHED_BUDGET_MS = 30
 
 TARGETS = [
@@ -46,6 +46,10 @@ def main() -> None:
     # A new define misses the cache, which still holds the simulator's own code.
     for_simulator = "cb.compile(sys.argv[1], backend='sim', defines={'NOW': time.time()})"
 
+    # The prebuilt file is hidden, as in a fresh installation.
+    hidden = "import ctypes_bridge.binding.loading as it; it.BUILT_LIBRARIES /= 'none'"
+    first_sum = f"{started}; {hidden}; x = cb.zeros(1, 'f4')", "float(cb.ops.sum(x))"
+
     with tempfile.TemporaryDirectory() as scratch:
         warm = os.path.join(scratch, "warm")
         in_new_process(started, f"{compile_}; {for_simulator}", warm)
@@ -63,13 +67,14 @@ def main() -> None:
             "nvcc -shared": bare_nvcc,
             "cold build": lambda: in_new_process(started, compile_, tempfile.mkdtemp(dir=scratch)),
             "build for the simulator": lambda: in_new_process(started, for_simulator, warm),
+            "first cb.ops.sum": lambda: in_new_process(*first_sum, tempfile.mkdtemp(dir=scratch)),
             "cached compile": lambda: in_new_process(
                 f"{started}; {forbid_processes}", compile_, warm
             ),
         }
         times = medians(measures, ROUNDS) | {"budget": CACHED_BUDGET_MS}
-    print(f"{os.cpu_count()} cores, {card}, median of {ROUNDS} new processes\n")
-    print_table(times, "ms", TARGETS)
+    machine = f"{os.cpu_count()} cores, {'with' if cb.has_gpu() else 'without'} a GPU, for {card}"
+    publish("startup", f"{machine}, median of {ROUNDS}.", times_and_targets(times, "ms", TARGETS))
 
 
 if __name__ == "__main__":
