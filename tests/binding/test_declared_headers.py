@@ -110,6 +110,7 @@ def test_a_name_in_doubt_is_refused_and_the_rest_works(text, reason):
         ("#undef CUDA_VERSION\n" + BY_VERSION, 4),
         (BY_VERSION.replace("#if", "#if defined(CUDA_VERSION) &&"), 4),
         ("#include <cuda.h>\n#if CUDA_VERSION < 9000\n#error old\n#endif\ntypedef short T;", 2),
+        ("typedef __uint16_t uint16_t; typedef uint16_t T;", 2),
         ("#undef __cplusplus\n" + OWN_BOOL + "typedef bool T;", 4),
         ("#define __cplusplus 201703L\n" + OWN_BOOL + "typedef bool T;", 1),
         ("#ifndef __cplusplus\n#error only C++\n#endif\ntypedef short T;", 2),

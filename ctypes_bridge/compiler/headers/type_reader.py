@@ -75,7 +75,10 @@ class TypeReader:
             after_body = plain[find(plain, "{") :]
             names = texts(syntax.declared_names(plain)) if not after_body else texts(after_body)
             for name in words[1:2] if is_alias and "=" in words else names:
-                if is_alias or "typedef" in words:
+                # A system header defines uint32_t and its like by types that may not be at hand.
+                if (is_alias or "typedef" in words) and not (
+                    name[-2:] == "_t" and known_type(name)
+                ):
                     self.names.define(name, reason)
                 elif is_constant:
                     self.constants.define(name, reason)
