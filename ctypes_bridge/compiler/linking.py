@@ -41,8 +41,9 @@ def find_library(
 
 
 def trace_flags(arguments: Iterable[str]) -> list[str]:
-    """Where the linker is left to find a library, have it say which file it takes."""
-    return ["-Wl,-t"] * any(re.search(r"(^|[,= ])(-l|--library\b)", each) for each in arguments)
+    """If the arguments name a library, have the linker say which file it takes."""
+    names_one = re.compile(r"(^|[,= ])(-l|--library\b)|\.a\b")
+    return ["-Wl,-t"] * any(map(names_one.search, arguments))
 
 
 def traced_archives(log: str, folder: Path) -> set[Path]:

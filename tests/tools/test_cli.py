@@ -92,7 +92,7 @@ def test_inspect_does_not_run_the_file(python, tmp_path):
 
 
 @pytest.mark.parametrize("word", ["devices", "doctor", "--help"])
-def test_output_that_nobody_reads_ends_quietly(python, word):
+def test_output_that_nobody_reads_ends_quietly(python, sim, word):
     closed = "import os; reading, writing = os.pipe(); os.dup2(writing, 1); os.close(reading)\n"
     assert python(closed + CLI, word, status=1, PYTHONUNBUFFERED="").stderr == ""
 
