@@ -124,6 +124,7 @@ def _ctype(row: dict[str, Any], table: dict[int, CType]) -> CType:
             Field(_typed(each["name"], str), _typed(each["offset"], int), table[each["type"]])
             for each in row["fields"]
         ),
+        passes_as_in_c=_typed(row.get("passes_as_in_c", True), bool),
     )
     needs_element = ctype.is_address or ctype.kind in ("enum", "vector", "array", "function")
     if (

@@ -42,6 +42,7 @@ class CType:
     const: bool = False
     element: CType | None = None
     fields: tuple[Field, ...] = ()
+    passes_as_in_c: bool = True  # C++ passes a class with a copy constructor by a hidden pointer.
 
     @property
     def inner(self) -> CType:

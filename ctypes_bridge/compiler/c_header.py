@@ -111,7 +111,8 @@ class _Writer:
         declared = f"{name}({', '.join(self.parameters(signature)) or 'void'})"
         prototype = f"{self.in_c(signature.result).declare(declared)};\n"
         by_value = {self.in_c(each).name for each in signature.types if each.kind != "opaque"}
-        if by_value & self.approximate or signature.result.kind == "opaque":
+        is_c = all(each.passes_as_in_c and each.kind != "opaque" for each in signature.types)
+        if by_value & self.approximate or not is_c:
             return f"// C cannot pass the values of this one as C++ does:\n// {prototype}"
         return prototype
 

@@ -92,6 +92,7 @@ class _Reader:
 
     def record(self, ctype: CType) -> CType:
         is_plain_data, has_no_hidden_fields = self.word(), self.word()
+        ctype = replace(ctype, passes_as_in_c=bool(self.word()))
         fields, is_addressable = [], True
         for _ in range(self.word()):
             found = self.word()

@@ -77,7 +77,9 @@ MORE_NAMESAKES = """
 template <class T> struct V { T a; };
 namespace a { struct Q { int x; }; }
 struct a_Q { float y; };
+struct Owner { float v; Owner(const Owner& other) : v(other.v) {} };
 extern "C" {
+float owned(Owner o) { return o.v; }
 double value(V<double> v) { return v.a; }
 double pointed(V<double*> v) { return *v.a; }
 int inner(a::Q q) { return q.x; }
@@ -107,6 +109,7 @@ def test_each_type_keeps_its_own_definition(sim, tmp_path):
     )
     subprocess.run(["c++", *STRICT, "main.cpp", library], cwd=tmp_path, check=True)
     assert subprocess.check_output([tmp_path / "a.out"], text=True) == "1 2 3 4 25 0"
+    assert "\n// float owned(Owner o);" in (tmp_path / "k.h").read_text()
     assert cb.load(library, declarations=tmp_path / "k.h").widened(1.5) == 1.5
 
 

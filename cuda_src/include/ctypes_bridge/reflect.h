@@ -143,6 +143,7 @@ template <class T, Depth D, bool Complete = is_complete<T>>
 struct RecordDetail {
   Word is_plain_data = false;
   Word has_no_hidden_fields = false;
+  Word passes_as_in_c = true;
   Fields<T, List<>> fields;
 };
 
@@ -159,6 +160,11 @@ struct RecordDetail<T, D, true> {
   Word is_plain_data = __has_trivial_destructor(T) && !__is_polymorphic(T);
   // In either case, one public field means that all of them are public.
   Word has_no_hidden_fields = __is_aggregate(T) || __is_standard_layout(T);
+#ifdef _MSC_VER  // It returns any class with a constructor through a hidden pointer.
+  Word passes_as_in_c = __is_trivially_copyable(T) && __is_aggregate(T) && __is_trivial(T);
+#else
+  Word passes_as_in_c = __is_trivially_copyable(T);
+#endif
   Fields<T, decltype(probes())> fields;
 };
 
