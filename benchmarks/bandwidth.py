@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from chart import bar_chart
-from peers import BEST, MODULES, OURS, Job, cells, namespaces, seconds, start_pycuda, verdicts
+from peers import BEST, MODULES, OURS, Job, cells, namespaces, on_the_device, seconds, start_pycuda, verdicts
 from report import DOCS, publish, table
 
 import ctypes_bridge as cb
 
-N, CALLS, ROUNDS = 1 << 28, 10, 5
+N, CALLS = 1 << 28, 20
 SAMPLE = 1 << 18
 COPY = "a copy"
 MATRICES = [(16384, 16384), (524288, 512), (512, 524288), (518000, 518), (518, 518000)]
@@ -167,7 +167,7 @@ def main() -> None:
     copying = cb.benchmark(lambda: target.set(source), repeat=50).median_ms / 2000
     rows, rates = [], {}
     for gib, job in jobs(*(arrays[name].get() for name in ("a", "b", "a16", "b16"))):
-        times = seconds(job, spaces, CALLS, ROUNDS)
+        times = seconds(job, spaces, CALLS, on_the_device)
         rates[job.name] = {library: gib * 4 * N / time / 1e9 for library, time in times.items()}
         speeds = cells(rates[job.name], "{:,.0f}".format)
         rows.append([job.name, *speeds, verdicts(job, times | {COPY: gib * copying})])

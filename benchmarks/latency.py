@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from peers import BEST, MODULES, OURS, Job, cells, namespaces, seconds, start_pycuda, verdicts
+from peers import BEST, MODULES, OURS, Job, by_the_clock, cells, namespaces, seconds, start_pycuda, verdicts
 from report import publish, table
 
 import ctypes_bridge as cb
@@ -110,7 +110,7 @@ def main() -> None:
     rows = []
     for group in (small_arrays, copies, graph):
         for job, spaces, calls in group():
-            times = seconds(job, spaces, calls, rounds=7 if calls > 1 else 3)
+            times = seconds(job, spaces, calls, by_the_clock)
             shown = cells(times, lambda time: f"{time * 1e6:,.1f}")
             rows.append([job.name, *shown, verdicts(job, times)])
     heading = ["", *MODULES, "Our speed, and its target"]

@@ -17,6 +17,7 @@ import ctypes_bridge as cb
 OURS = "ctypes_bridge"
 MODULES = {OURS: "ctypes_bridge", "PyTorch": "torch", "CuPy": "cupy", "PyCUDA": "pycuda"}
 BEST = "the best peer"
+ROUNDS, MOST_SECONDS = 5, 0.02
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,30 @@ def start_pycuda() -> None:
         importlib.import_module("pycuda.autoprimaryctx")
 
 
-def seconds(
-    job: Job, spaces: Mapping[str, dict[str, Any]], calls: int, rounds: int
-) -> dict[str, float]:
-    """Each library's time for a call, until the device is idle."""
+def by_the_clock(timer: timeit.Timer, calls: int) -> float:
+    """Seconds until the device is idle."""
+    cb.synchronize()
+    start = time.perf_counter()
+    timer.timeit(calls)
+    cb.synchronize()
+    return time.perf_counter() - start
 
-    def timed(timer: timeit.Timer) -> float:
-        cb.synchronize()
-        start = time.perf_counter()
+
+def on_the_device(timer: timeit.Timer, calls: int) -> float:
+    """Seconds between two events. A call before them keeps the device busy from the start."""
+    timer.timeit(1)
+    with cb.timer(quiet=True) as events:
         timer.timeit(calls)
-        cb.synchronize()
-        return (time.perf_counter() - start) / calls
+    return events.ms / 1000
 
+
+def seconds(
+    job: Job,
+    spaces: Mapping[str, dict[str, Any]],
+    calls: int,
+    timed: Callable[[timeit.Timer, int], float],
+) -> dict[str, float]:
+    """Each library's time for a call. Those that are very slow get fewer calls."""
     measures = {}
     for library, statement in zip(MODULES, job.statements, strict=False):
         if statement and library in spaces:
@@ -70,8 +83,9 @@ def seconds(
             except AssertionError as error:
                 raise SystemExit(f"{library} is wrong in {job.name}: {error}") from None
             timer = timeit.Timer(statement, globals=spaces[library])
-            measures[library] = lambda timer=timer: timed(timer)
-    return medians(measures, rounds)
+            count = max(1, min(calls, int(MOST_SECONDS / timed(timer, 1))))
+            measures[library] = lambda timer=timer, count=count: timed(timer, count) / count
+    return medians(measures, ROUNDS)
 
 
 def verdicts(job: Job, times: Mapping[str, float]) -> str:

@@ -23,14 +23,15 @@ from .kernels import result_dtype
 
 _STATE_BYTES = 32
 _MOST_PARTS = 65535
+_MOST_SPARE_BYTES = 64 << 10
 
 # One block reads this much in the time that a second launch would take.
 SINGLE_PASS_BYTES = 512 << 10
 # Enough blocks to fill any card once, and the least and the most that each should read.
 FILLING_BLOCKS = 1056
-PART_BYTES = (16 << 10, 128 << 10)
+PART_BYTES = (16 << 10, 256 << 10)
 LANE_BYTES = 64
-COLUMN_BLOCKS = 4096
+COLUMN_BLOCKS = 2048
 COLUMN_LANES = 32
 
 
@@ -89,6 +90,7 @@ class Plan:
             self._passes.append((find("parts"), -(-self.form.size // block[1]), block))
         self._partials = form_of((self.form.size * self._parts * _STATE_BYTES,), np.dtype(np.uint8))
         self._launchers = self._on(None)
+        self._spare: dict[int, DeviceArray] = {}  # Allocating would take a tenth of a call.
 
     def carry_out(self, job: Job, operands: tuple[Any, ...], option: int, out: Any) -> Any:
         target = job.output(out, self.form.shape, self.form.dtype)
@@ -106,9 +108,14 @@ class Plan:
     ) -> None:
         launchers, cut = self._on(stream) if stream else self._launchers, self.cut
         if self._parts > 1:
-            partials = new_array(context, self._partials)
+            is_ordered = stream is None and not context.recording
+            partials = self._spare.pop(context.id, None) if is_ordered else None
+            if partials is None:
+                partials = new_array(context, self._partials)
             launchers[0](*operands, cut.outer, cut.length, cut.inner, option, partials, out)
             launchers[1](partials, out._size, self._parts, cut.length, option, out)
+            if is_ordered and self._partials.nbytes <= _MOST_SPARE_BYTES:
+                self._spare[context.id] = partials
         elif launchers:
             launchers[0](*operands, cut.outer, cut.length, cut.inner, option, None, out)
 

@@ -7,7 +7,7 @@ from typing import Any
 from .job import Job
 from .kernels import MOST_BLOCKS, library
 
-THREADS = 256
+_THREADS = 512
 _SIDE = 64
 
 
@@ -25,5 +25,5 @@ def transpose(x: Any, out: Any = None, *, stream: object = None) -> Any:
     if blocks := min(-(-rows // _SIDE) * -(-columns // _SIDE), MOST_BLOCKS):
         words = (each.view(f"u{size}") for each in (job.apart(x, target), target))
         function = library("transpose", job.backend)[f"transpose_{size}"]
-        job.launch(function, blocks, THREADS, *words, rows, columns)
+        job.launch(function, blocks, _THREADS, *words, rows, columns)
     return job.finish(target, out)

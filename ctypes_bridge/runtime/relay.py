@@ -8,9 +8,12 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import itertools
 import os
+import queue
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from ..errors import Error
 from .context import Context
@@ -18,63 +21,112 @@ from .host_arrays import HostArray
 from .pinned import PinnedPages
 from .stream import NON_BLOCKING
 
-MOST_LANES = 12
-BUFFER_BYTES = 2 << 20
-BYTES_PER_LANE = 4 << 20  # Less would not pay for starting its thread.
+MOST_LANES = 8
+BUFFER_BYTES = 4 << 20
+
+_tasks: queue.SimpleQueue[tuple[_Lane, _Copy]] = queue.SimpleQueue()
+_threads: list[threading.Thread] = []
+
+
+@dataclass
+class _Copy:
+    """Lanes take the offsets of pieces from `offsets` until none is left."""
+
+    host: HostArray
+    device: int
+    is_upload: bool
+    piece: int
+    offsets: Iterator[int]
+    failures: list[Error] = field(default_factory=list)
 
 
 class Relay:
-    """Each lane has a pinned buffer and a stream. The context must be current."""
+    """The lanes of one context, which must be current."""
 
     def __init__(self, context: Context) -> None:
-        usable = (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        )
-        lanes = range(min(MOST_LANES, usable or 1))
-        self._context = context
-        self._pages = PinnedPages(context, len(lanes) * BUFFER_BYTES)
-        self._streams = [context.driver.get("cuStreamCreate", NON_BLOCKING) for _ in lanes]
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self._lanes = [_Lane(context) for _ in range(min(MOST_LANES, cores or 1))]
         self._turn = threading.Lock()
 
     def copy(self, host: HostArray, device: int, is_upload: bool) -> None:
         """The device's memory must be idle. When this returns, even by an error, so is the copy."""
-        pieces = iter(range(0, host.nbytes, BUFFER_BYTES))
-        failures: list[Error] = []
-
-        def work(lane: int) -> None:
+        piece = min(BUFFER_BYTES, host.nbytes // (2 * len(self._lanes)) // 4096 * 4096)
+        copy = _Copy(host, device, is_upload, piece, iter(range(0, host.nbytes, piece)))
+        own, *others = self._lanes
+        with self._turn:
             try:
-                self._move(lane, host, device, is_upload, pieces)
-            except Error as error:
-                failures.append(error)
-
-        with self._turn, contextlib.ExitStack() as ending:
-            try:
-                # As Python exits, it may start no thread. Then this one does it all.
-                with contextlib.suppress(RuntimeError):
-                    for lane in range(1, min(len(self._streams), host.nbytes // BYTES_PER_LANE)):
-                        thread = threading.Thread(target=work, args=[lane])
-                        thread.start()
-                        ending.callback(thread.join)
-                work(0)
+                for lane in others[: _hire(len(others))]:
+                    _tasks.put((lane, copy))
+                own.work_on(copy)
             finally:
-                sum(pieces)  # After Ctrl-C, this leaves the others nothing more to do.
-        if failures:
-            raise failures[0]
+                sum(copy.offsets)  # After Ctrl-C, this leaves the others nothing more to start.
+                for lane in others:
+                    with lane.is_busy:
+                        pass
+        if copy.failures:
+            raise copy.failures[0]
 
-    def _move(
-        self, lane: int, host: HostArray, device: int, is_upload: bool, pieces: Iterator[int]
-    ) -> None:
-        start, total = host.ctypes.data, host.nbytes
-        buffer, stream = self._pages.address + lane * BUFFER_BYTES, self._streams[lane]
-        with self._context.entered() as driver:
-            driver.call("cuStreamSynchronize", stream)  # Ctrl-C may have left a copy behind.
-            for offset in pieces:
-                size = min(BUFFER_BYTES, total - offset)
-                if is_upload:
-                    ctypes.memmove(buffer, start + offset, size)
-                    driver.call("cuMemcpyHtoDAsync", device + offset, buffer, size, stream)
-                    driver.call("cuStreamSynchronize", stream)
-                else:
-                    driver.call("cuMemcpyDtoHAsync", buffer, device + offset, size, stream)
-                    driver.call("cuStreamSynchronize", stream)
-                    ctypes.memmove(start + offset, buffer, size)
+
+class _Lane:
+    """Two buffers, each with a stream. The CPU works on one while the bus works on the other."""
+
+    def __init__(self, context: Context) -> None:
+        self.is_busy = threading.Lock()
+        self._context = context
+        self._pages = PinnedPages(context, 2 * BUFFER_BYTES)
+        self._buffers = [
+            (self._pages.address + start, context.driver.get("cuStreamCreate", NON_BLOCKING))
+            for start in (0, BUFFER_BYTES)
+        ]
+
+    def work_on(self, copy: _Copy) -> None:
+        with self.is_busy:
+            first = next(copy.offsets, None)
+            if first is None:
+                return
+            try:
+                with self._context.entered() as driver:
+                    try:
+                        self._move(copy, itertools.chain([first], copy.offsets))
+                    finally:
+                        for _, stream in self._buffers:
+                            driver.call("cuStreamSynchronize", stream)
+            except Error as error:
+                copy.failures.append(error)
+
+    def _move(self, copy: _Copy, offsets: Iterator[int]) -> None:
+        call, host, total = self._context.driver.call, copy.host.ctypes.data, copy.host.nbytes
+        arriving = None
+        for offset, (buffer, stream) in zip(offsets, itertools.cycle(self._buffers)):
+            size = min(copy.piece, total - offset)
+            if copy.is_upload:
+                call("cuStreamSynchronize", stream)
+                ctypes.memmove(buffer, host + offset, size)
+                call("cuMemcpyHtoDAsync", copy.device + offset, buffer, size, stream)
+            else:
+                call("cuMemcpyDtoHAsync", buffer, copy.device + offset, size, stream)
+                if arriving:
+                    self._deliver(*arriving)
+                arriving = stream, host + offset, buffer, size
+        if arriving:
+            self._deliver(*arriving)
+
+    def _deliver(self, stream: int, to: int, buffer: int, size: int) -> None:
+        self._context.driver.call("cuStreamSynchronize", stream)
+        ctypes.memmove(to, buffer, size)
+
+
+def _hire(wanted: int) -> int:
+    """How many threads there are to help. As Python exits, it may start no more."""
+    _threads[:] = filter(threading.Thread.is_alive, _threads)  # A fork leaves them behind.
+    with contextlib.suppress(RuntimeError):
+        while len(_threads) < wanted:
+            thread = threading.Thread(target=_serve, name="ctypes_bridge-copy", daemon=True)
+            thread.start()
+            _threads.append(thread)
+    return len(_threads)
+
+
+def _serve() -> None:
+    while True:
+        _Lane.work_on(*_tasks.get())

@@ -3,10 +3,6 @@
 
 #include "tile.cuh"
 
-#ifndef MAP_PACKS
-#define MAP_PACKS 2
-#endif
-
 namespace builtin {
 
 template <class Body, class Place, class... Tiles>
@@ -21,7 +17,7 @@ __device__ void map_tiles(Body body, Place place, Tiles... tiles) {
 // result, and one with a thread for each 32 bytes of the widest operand is the fastest.
 template <class Body, class... Operands>
 __device__ void map(Index n, Body body, Operands... operands) {
-  constexpr int width = width_for<Operands...>(), packs = MAP_PACKS, singles = 4;
+  constexpr int width = width_for<Operands...>(), packs = 2, singles = 4;
   const Index threads = blockDim.x, span = threads * width * packs;
   const bool is_aligned = are_aligned<width>(0, operands...);
   for (Index start = blockIdx.x * span; start < n; start += gridDim.x * span) {

@@ -12,17 +12,8 @@
 
 using namespace builtin;
 
-#ifndef SCAN_THREADS
-#define SCAN_THREADS 256
-#endif
-#ifndef SCAN_BYTES
-#define SCAN_BYTES 128
-#endif
-#ifndef SCAN_BLOCKS
-#define SCAN_BLOCKS 4
-#endif
-
-constexpr int threads = SCAN_THREADS, warps = threads / 32, bytes_per_thread = SCAN_BYTES;
+// While a block waits, only the others keep memory busy. So spans fill most of the registers.
+constexpr int threads = 256, warps = threads / 32, bytes_per_thread = 320;
 constexpr int levels = 7;  // Enough for any grid. Each has a warp, and the last warp posts.
 
 // A launch has `threads` in each block, and a block for each span.
@@ -71,9 +62,6 @@ struct Board {
       uint64 low, high;
       do {
         low = theirs[0], high = theirs[1];
-#ifdef SCAN_SLEEP
-        if (!(low & high & is_posted)) __nanosleep(SCAN_SLEEP);
-#endif
       } while (!(low & high & is_posted));
       const uint64 bits = high << 32 | unsigned(low);
       memcpy(&total, &bits, sizeof(total));
@@ -158,7 +146,7 @@ __device__ void scan(const T* x, Out* out, Index n, uint64* board) {
 // A span's bytes count float for the 16-bit dtypes. With several blocks, `board` is 32 bytes of
 // zeros for each.
 #define DEFINE(T)                                                                        \
-  __global__ void __launch_bounds__(threads, SCAN_BLOCKS) cumsum_##T(                    \
+  __global__ void __launch_bounds__(threads, 2) cumsum_##T(                    \
       CB_ELEMENTS(n) const T* x, CB_ELEMENTS(n) Total<T>* out, Index n, uint64* board) { \
     scan(x, out, n, board);                                                              \
   }

@@ -22,17 +22,22 @@ struct Source {
 template <int Width, class T, class Draw>
 __device__ void generate(uint64 key, uint64 first, const uint64* replays, T* out, Index n,
                          Draw draw) {
-  const Index skipped = first % Width, threads = Index(gridDim.x) * blockDim.x;
-  const bool is_aligned = are_aligned<Width>(-skipped, out);
+  using Drawn = Pack<T, Width>;
   const uint64 replay = replays ? *replays : 0;
-  for (Index j = Index(blockIdx.x) * blockDim.x + threadIdx.x; j * Width - skipped < n;
-       j += threads) {
-    const Pack<T, Width> pack = draw(Source{key, first / Width + j, replay});
+  const Index thread = Index(blockIdx.x) * blockDim.x + threadIdx.x;
+  const Index threads = Index(gridDim.x) * blockDim.x;
+
+  // Philox leaves few cycles to spare, so the usual case has a loop with no conditions.
+  const Index skipped = first % Width;
+  const Index whole = skipped == 0 && are_aligned<Width>(0, out) ? n / Width : 0;
+#pragma unroll 1
+  for (Index j = thread; j < whole; j += threads)
+    reinterpret_cast<Drawn*>(out)[j] = draw(Source{key, first / Width + j, replay});
+
+#pragma unroll 1
+  for (Index j = whole + thread; j * Width - skipped < n; j += threads) {
+    const Drawn pack = draw(Source{key, first / Width + j, replay});
     const Index i = j * Width - skipped;
-    if (is_aligned && i >= 0 && i + Width <= n) {
-      *reinterpret_cast<Pack<T, Width>*>(out + i) = pack;
-      continue;
-    }
 #pragma unroll
     for (int k = 0; k < Width; ++k)
       if (i + k >= 0 && i + k < n) out[i + k] = pack.values[k];

@@ -3,11 +3,7 @@
 
 using namespace builtin;
 
-#ifndef TRANSPOSE_Y
-#define TRANSPOSE_Y 4
-#endif
-
-constexpr int side = 64, rows_at_once = TRANSPOSE_Y;
+constexpr int side = 64, rows_at_once = 8;
 
 // A block has `side * rows_at_once` threads. Any grid will do, and one block for each square is
 // best.
@@ -18,11 +14,9 @@ __device__ void transpose(const Word* x, Word* out, Index rows, Index columns) {
   const unsigned across = (columns + side - 1) / side, down = (rows + side - 1) / side;
   const int lane = threadIdx.x % side, first = threadIdx.x / side;
   for (unsigned number = blockIdx.x; number < across * down; number += gridDim.x) {
-#ifdef TRANSPOSE_DOWN
-    const Index top = number % down * Index(side), left = number / down * Index(side);
-#else
-    const Index top = number / across * Index(side), left = number % across * Index(side);
-#endif
+    // Blocks that run together follow the shorter side, where a cache line spans two squares.
+    const Index top = Index(side) * (across <= down ? number / across : number % down);
+    const Index left = Index(side) * (across <= down ? number % across : number / down);
     const Clipped<side / rows_at_once> from{
         {(top + first) * columns + left + lane, rows_at_once * columns},
         left + lane < columns ? rows * columns : 0};

@@ -17,13 +17,6 @@
 
 #include "tile.cuh"
 
-#ifndef ROW_PACKS
-#define ROW_PACKS 4
-#endif
-#ifndef COLUMN_ROWS
-#define COLUMN_ROWS 4
-#endif
-
 namespace builtin {
 
 // Combines values as a tree, which keeps rounding errors small, and has steps that can overlap.
@@ -91,10 +84,10 @@ struct Reduction {
   void* partials;
   typename Op::Result* out;
 
-  // Parts start at multiples of 64, which keeps them as aligned as the axis is.
-  __device__ Index start_of(unsigned part) const {
+  // A part is a multiple of `granule`, a power of two, so that only the last has a ragged end.
+  __device__ Index start_of(unsigned part, int granule) const {
     if (gridDim.y == 1) return part ? length : 0;
-    const Index start = (length / gridDim.y + 64) / 64 * 64 * part;
+    const Index start = (((length - 1) / gridDim.y + granule) & -Index(granule)) * part;
     return start < length ? start : length;
   }
 
@@ -107,7 +100,7 @@ struct Reduction {
 // For inner = 1. Each row of the block takes one row of the input.
 template <class Op, class... Operands>
 __device__ void reduce_rows(Reduction<Op> job, Operands... operands) {
-  constexpr int width = width_for<Operands...>(), packs = width > 8 ? 2 : ROW_PACKS;
+  constexpr int width = width_for<Operands...>(), packs = width > 8 ? 2 : 4;
   const Op op = job.op;
   const Index row = Index(blockIdx.x) * blockDim.y + threadIdx.y, origin = row * job.length;
   const int lanes = blockDim.x, lane = threadIdx.x;
@@ -119,13 +112,16 @@ __device__ void reduce_rows(Reduction<Op> job, Operands... operands) {
   };
 
   if (row < job.outer) {
-    const Index start = origin + job.start_of(blockIdx.y),
-                end = origin + job.start_of(blockIdx.y + 1);
-    // Packs cover [first, last). If the operands are never aligned at once, that is empty.
-    Index first = start;
-    while (first < start + width && !are_aligned<width>(first, operands...)) ++first;
-    if (first == start + width || first > end) first = end;
-    const Index last = end - ((end - first) & (width - 1)), step = lanes * width;
+    const int step = lanes * width;
+    const Index start = origin + job.start_of(blockIdx.y, packs * step);
+    const Index end = origin + job.start_of(blockIdx.y + 1, packs * step);
+    // Packs cover [first, last), which is empty if the operands are never aligned at once. In a
+    // long row they start at a cache line, so that no two warps fetch the same one.
+    const Index line = lanes > 32 ? (start + 8 * width - 1) & -Index(8 * width) : start;
+    Index first = line;
+    while (first < line + width && !are_aligned<width>(first, operands...)) ++first;
+    if (first == line + width || first > end) first = end;
+    const Index last = end - ((end - first) & (width - 1));
 
     Index i = first + lane * width;
 #pragma unroll 1
@@ -154,9 +150,9 @@ struct Spread : Place<1, 4 * Rows> {
 // A thread takes four columns.
 template <class Op, class... Operands>
 __device__ void reduce_columns(Reduction<Op> job, Operands... operands) {
-  constexpr int width = 4, rows = COLUMN_ROWS;
+  constexpr int width = 4, rows = 4;
   const Op op = job.op;
-  const int span = width * blockDim.x;
+  const int span = width * blockDim.x, batch = rows * blockDim.y;
   const unsigned groups = (job.inner + span - 1) / span;
   const Index matrix = blockIdx.x / groups * Index(blockDim.z) + threadIdx.z;
 
@@ -166,12 +162,12 @@ __device__ void reduce_columns(Reduction<Op> job, Operands... operands) {
   const Index first = blockIdx.x % groups * Index(span) + threadIdx.x * (is_packed ? width : 1);
   const int gap = is_packed ? 1 : blockDim.x;
   const int last = job.inner - first < span ? int(job.inner - first) - 1 : span;
-  const Index end = matrix < job.outer && last >= 0 ? job.start_of(blockIdx.y + 1) : 0;
+  const Index end = matrix < job.outer && last >= 0 ? job.start_of(blockIdx.y + 1, batch) : 0;
 
   typename Op::State states[width];
 #pragma unroll
   for (auto& state : states) state = op.identity();
-  Index row = job.start_of(blockIdx.y) + threadIdx.y;
+  Index row = job.start_of(blockIdx.y, batch) + threadIdx.y;
   const auto position = [&](int k) { return row + k * blockDim.y; };
   const auto take = [&](auto place) {
     place.first = (matrix * job.length + row) * job.inner + first;
