@@ -8,7 +8,18 @@ from typing import Any
 
 import numpy as np
 from chart import bar_chart
-from peers import BEST, MODULES, OURS, Job, cells, namespaces, on_the_device, seconds, start_pycuda, verdicts
+from peers import (
+    BEST,
+    MODULES,
+    OURS,
+    Job,
+    cells,
+    namespaces,
+    on_the_device,
+    seconds,
+    start_pycuda,
+    verdicts,
+)
 from report import DOCS, publish, table
 
 import ctypes_bridge as cb

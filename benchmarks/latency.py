@@ -7,7 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from peers import BEST, MODULES, OURS, Job, by_the_clock, cells, namespaces, seconds, start_pycuda, verdicts
+from peers import (
+    BEST,
+    MODULES,
+    OURS,
+    Job,
+    by_the_clock,
+    cells,
+    namespaces,
+    seconds,
+    start_pycuda,
+    verdicts,
+)
 from report import publish, table
 
 import ctypes_bridge as cb

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -43,7 +44,10 @@ def session_cache(tmp_path_factory):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    """An empty cache of the test's own."""
+    """A cache of the test's own, with nothing but the simulator's runtime, which builds slowly."""
+    if (runtime := Path(os.environ["CTYPES_BRIDGE_CACHE"], "simulator")).exists():
+        finished = shutil.ignore_patterns("*.lock", "*.tmp", ".*")
+        shutil.copytree(runtime, tmp_path / "cache" / "simulator", ignore=finished)
     monkeypatch.setenv("CTYPES_BRIDGE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 

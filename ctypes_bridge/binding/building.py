@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..abi.container import read_manifest
 from ..compiler.cache import Built, cached_build
+from ..compiler.files import stamp
 from ..compiler.gpu.nvcc import Nvcc
 from ..compiler.gpu.toolkit import find_nvcc
 from ..compiler.recipe import (
@@ -23,10 +24,12 @@ from ..compiler.recipe import (
 )
 from ..compiler.sim.cxx import find_cxx
 from ..compiler.toolchain import Toolchain
-from ..errors import BuildError
+from ..errors import BuildError, LoadError
 from ..runtime.selection import GPU, SIM, backend_named
 from .library import Library
 from .module import Module
+
+_linked_stamps: dict[str, object] = {}
 
 
 def compile(
@@ -110,6 +113,12 @@ def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:
 
 
 def _load(built: Built) -> Module:
+    for path in built.linked:
+        if _linked_stamps.setdefault(path, stamp(path)) != stamp(path):
+            raise LoadError(
+                f"{path} has changed since this process loaded it, and the system would go on "
+                "using the old code. Restart Python, or give the new file another name."
+            )
     try:
         handle = ctypes.CDLL(str(built.path))
     except OSError:

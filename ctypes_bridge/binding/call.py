@@ -10,10 +10,10 @@ from ..abi.extent import evaluate
 from ..abi.packet import HEADER
 from ..abi.signature import Parameter, Signature
 from ..errors import ArgumentError
-from ..runtime.backend import Backend
 from ..runtime.stream import Stream
 from .footprint import Footprint
 from .mismatch import Mismatch
+from .module import Module
 from .pointers import PointerWriter
 from .values import write_value
 
@@ -24,17 +24,17 @@ class Call:
     def __init__(
         self,
         signature: Signature,
-        backend: Backend,
+        module: Module,
         arguments: Sequence[Any],
         stream: Stream | None = None,
     ) -> None:
         self.signature = signature
-        self.footprint = Footprint(backend)
+        self.footprint = Footprint(module.backend)
         self.packet = bytearray(packet_size(signature))
         arguments = self._with_defaults(arguments)
         rooms = []
         for parameter, argument in zip(signature.parameters, arguments, strict=True):
-            pointers = PointerWriter(backend, parameter.memory, self.footprint)
+            pointers = PointerWriter(module, parameter.memory, self.footprint)
             with self._blaming(parameter.name):
                 write_value(parameter.type, argument, self.packet, parameter.offset, pointers)
             rooms.append(pointers.room)
@@ -47,12 +47,13 @@ class Call:
 
     def _with_defaults(self, given: Sequence[Any]) -> Sequence[Any]:
         parameters = self.signature.parameters
-        missing = parameters[len(given) :]
-        if len(given) > len(parameters) or any(each.default is None for each in missing):
+        left_out = parameters[len(given) :]
+        missing = [each.name for each in left_out if each.default is None]
+        if len(given) > len(parameters) or missing:
             count = f"{len(parameters)} argument{'' if len(parameters) == 1 else 's'}"
-            names = f" Missing: {', '.join(each.name for each in missing)}." if missing else ""
+            names = f" Missing: {', '.join(missing)}." if missing else ""
             raise ArgumentError(f"{self.signature}: takes {count}, got {len(given)}.{names}")
-        return [*given, *(each.default for each in missing)]
+        return [*given, *map(_default_of, left_out)]
 
     def _check_room(self, parameter: Parameter, room: int) -> None:
         extent = self.signature.extent(parameter)
@@ -87,6 +88,16 @@ class Call:
             yield
         except Mismatch as mismatch:
             raise ArgumentError(f"{self.signature}: {mismatch.about(name)}") from None
+
+
+def _default_of(parameter: Parameter) -> Any:
+    """A default argument, converted as C++ converts it."""
+    kind, bits = parameter.type.kind, 8 * parameter.type.size
+    assert parameter.default is not None
+    if kind in ("int", "uint"):
+        least = -(1 << bits - 1) if kind == "int" else 0
+        return (int(parameter.default) - least) % (1 << bits) + least
+    return bool(parameter.default) if kind == "bool" else parameter.default
 
 
 def packet_size(signature: Signature) -> int:

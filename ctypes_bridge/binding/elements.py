@@ -19,7 +19,7 @@ def check_elements(target: CType, dtype: DType, shape: Shape) -> None:
     if not dtype.hasobject and (target.size == 0 or _suits(target, dtype)):
         whole = target.size == 0 or math.prod(shape) * dtype.itemsize % target.size == 0
         row = math.prod(shape[-1:]) * dtype.itemsize
-        if whole and (target.kind != "vector" or len(shape) < 2 or row % target.size == 0):
+        if whole and (len(shape) < 2 or row % _innermost_row(target) == 0):
             return
         wanted = (
             f"whole {target.declare()} elements, of {target.size // dtype.itemsize} numbers each"
@@ -40,6 +40,13 @@ def check_elements(target: CType, dtype: DType, shape: Shape) -> None:
             else f"Convert it with {{}}.astype({module}.{base})."
         )
     raise Mismatch(f"needs {wanted}, got {dtype_name(dtype)} with shape {shape}", remedy)
+
+
+def _innermost_row(target: CType) -> int:
+    """The bytes that an array's last axis must be a multiple of."""
+    if target.kind not in ("vector", "array"):
+        return 1
+    return _innermost_row(target.inner) if target.inner.kind in ("vector", "array") else target.size
 
 
 def _suits(target: CType, dtype: DType) -> bool:

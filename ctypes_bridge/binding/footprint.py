@@ -9,7 +9,7 @@ from ..runtime.backend import Backend
 from ..runtime.context import Context
 from ..runtime.driver import Allocation
 from ..runtime.pool import Block
-from ..runtime.stream import LEGACY_STREAM, Stream, order
+from ..runtime.stream import LEGACY_STREAM, Event, Stream, order
 from .mismatch import Mismatch
 from .staging import Staging
 
@@ -49,6 +49,10 @@ class Footprint:
         self._use_context(stream._context)
         self._stream = stream
         return stream.handle
+
+    def use_event(self, event: Event) -> None:
+        self._use_context(event._context)
+        event._is_recorded = True  # The function may be the one to record it.
 
     def follow_producer(self, stream: int | None) -> None:
         if stream:

@@ -38,7 +38,7 @@ class HostFunction:
         if keywords:
             raise self._misuse(f"takes its arguments by position, got {next(iter(keywords))}=")
         module, result_type = self._module, self._declared.result
-        call = Call(self._declared, module.backend, arguments)
+        call = Call(self._declared, module, arguments)
         result = ctypes.create_string_buffer(result_type.size)
         with (
             call.footprint.in_place(is_kernel=False) as context,
@@ -54,7 +54,7 @@ class HostFunction:
         return _python_value(result_type, result.raw)
 
     def _check(self, arguments: Sequence[Any]) -> None:
-        Call(self._declared, self._module.backend, arguments)
+        Call(self._declared, self._module, arguments)
 
     def _misuse(self, problem: str) -> ArgumentError:
         names = ", ".join(parameter.name for parameter in self._declared.parameters)

@@ -94,7 +94,7 @@ class Kernel:
             self[grid, block, stream, shared](*arguments)
 
     def _check(self, arguments: Sequence[Any]) -> None:
-        Call(self._declared, self._module.backend, arguments)
+        Call(self._declared, self._module, arguments)
 
     def _configuration(
         self, grid: Any, block: Any, stream: Any = None, shared: Any = 0
@@ -144,16 +144,22 @@ class Kernel:
         def fail(status: int) -> None:
             raise self._error(status, configuration)
 
+        def always_slow(*arguments: Any) -> None:
+            slow_path(arguments)
+
         stream = configuration.stream
-        if self._factory is None or (stream and not stream._is_blocking):
-            return lambda *arguments: slow_path(arguments)
-        packed = configuration.packed(stream.handle if stream else 0)
-        return self._factory(packed, stream, slow_path, fail)
+        launcher: Launcher = always_slow
+        if self._factory and (stream is None or stream._is_blocking):
+            packed = configuration.packed(stream.handle if stream else 0)
+            launcher = self._factory(packed, stream, slow_path, fail)
+        # Python's own error for a keyword argument shows this. Catching one would slow each call.
+        launcher.__qualname__ = f"{self.__name__}[grid, block]"
+        return launcher
 
     def _launch(
         self, configuration: Configuration, arguments: Sequence[Any], flags: int = 0
     ) -> None:
-        call = Call(self._declared, self._module.backend, arguments, configuration.stream)
+        call = Call(self._declared, self._module, arguments, configuration.stream)
         with call.footprint.in_place(is_kernel=True) as context:
             assert context is not None
             packed = configuration.packed(call.stream_handle)

@@ -37,6 +37,11 @@ class Library:
         vars(self)[name] = function = self[name]  # The next look-up is a plain one.
         return function
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if "_found" in vars(self) and name in self.globals:
+            raise UnknownNameError(f'{name} is a device variable. Set lib.globals["{name}"].')
+        super().__setattr__(name, value)
+
     def __getitem__(self, name: str) -> Any:
         if not isinstance(name, str):
             raise UnknownNameError(f'A library is indexed by name, as in lib["add"], got {name!r}.')

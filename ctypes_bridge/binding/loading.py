@@ -67,21 +67,21 @@ def read_library(path: Path) -> bytes:
         raise LoadError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
 
 
-def find(path_or_name: PathLike) -> Path:
+def find(path_or_name: PathLike, backend: str | None = None) -> Path:
     """A library's file. For a built-in one that has none, it is the source."""
-    path = _find(path_or_name)
+    path = _find(path_or_name, backend)
     source = KERNELS / f"{_SUFFIX.sub('', path.name)}.cu"
     if path.parent == BUILT_LIBRARIES and os.path.isfile(source) and os.path.isfile(path):
         _report_if_stale(path, source)
     return path
 
 
-def _find(path_or_name: PathLike) -> Path:
+def _find(path_or_name: PathLike, backend: str | None) -> Path:
     if not isinstance(path_or_name, str) or set(path_or_name) & {"/", os.sep}:
         path = _absolute(path_or_name)
         if os.path.isfile(path) or _SUFFIX.search(path.name) or not path.name:
             return path
-        suffixed = path.with_name(library_file_name(path.name, backend_named(None).name))
+        suffixed = path.with_name(library_file_name(path.name, backend_named(backend).name))
         return suffixed if os.path.isfile(suffixed) or not os.path.isdir(path) else path
     name, listed = path_or_name, os.environ.get(LIB_PATH_VARIABLE, "").split(os.pathsep)
     folders = [*map(_absolute, filter(None, listed)), BUILT_LIBRARIES]
@@ -89,7 +89,7 @@ def _find(path_or_name: PathLike) -> Path:
         paths = [folder / name for folder in (Path.cwd(), *folders)]
         if any(map(os.path.isfile, paths)) or _SUFFIX.search(name):
             return next(filter(os.path.isfile, paths), paths[0])
-    backend = backend_named(None).name
+    backend = backend_named(backend).name
     file_name = library_file_name(name, backend)
     paths = [*(folder / file_name for folder in folders), KERNELS / f"{name}.cu"]
     if found := next(filter(os.path.isfile, paths), None):

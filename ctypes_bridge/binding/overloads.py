@@ -33,7 +33,7 @@ class Overloads:
         return f"<{len(self._functions)} overloads of {self.__name__}>"
 
     def __getitem__(self, key: Any) -> Launcher:
-        return lambda *arguments: self._choose(arguments)[key](*arguments)
+        return lambda *arguments, **keywords: self._choose(arguments)[key](*arguments, **keywords)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self._choose(arguments)(*arguments, **keywords)

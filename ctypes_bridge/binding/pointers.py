@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,40 +13,42 @@ from ..abi.signature import Memory
 from ..abi.types import CType
 from ..errors import ArgumentError
 from ..runtime.array import DeviceArray
-from ..runtime.backend import Backend
 from ..runtime.foreign import ForeignArray, foreign_array, is_pycuda_allocation
 from ..runtime.host_arrays import HostArray, is_masked
 from ..runtime.host_memory import is_readable
-from ..runtime.stream import as_stream
+from ..runtime.stream import Event, as_stream
+from . import ctypes_values
 from .elements import check_elements
 from .footprint import Footprint
 from .mismatch import Mismatch, needs, shown
+from .module import Module
 from .values import write_value
 
-_CTYPES_POINTERS = (
-    *(ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer, ctypes._CFuncPtr),  # type: ignore[attr-defined]
-    type(ctypes.byref(ctypes.c_int())),
-)
-_CTYPES_DATA = (ctypes.Array, ctypes.Structure, ctypes.Union, ctypes._SimpleCData)
 _READ_ONLY = "Pass a copy of it, or declare the parameter const."
 
 
 class PointerWriter:
     """Writes the pointers of one argument. `room` is the bytes behind the last, where known."""
 
-    def __init__(self, backend: Backend, memory: Memory, footprint: Footprint) -> None:
-        self.backend = backend
+    def __init__(self, module: Module, memory: Memory, footprint: Footprint) -> None:
+        self.backend = module.backend
+        self.types = module.manifest.types
         self.memory = memory
         self.footprint = footprint
         self.room: int | None = None
 
     def __call__(self, ctype: CType, value: Any, target: bytearray, offset: int) -> None:
         pointee = ctype.inner
+        # Behind a field, a struct is described by name alone, since it may lead back to itself.
+        if pointee.kind == "opaque" and pointee.size and pointee.name in self.types:
+            pointee = replace(self.types[pointee.name], const=pointee.const)
+            ctype = replace(ctype, element=pointee)
         host = None if isinstance(value, DeviceArray) else self._as_host_array(pointee, value)
         self.room = None
         if host is None:
             address = self._address_of(ctype, value)
         elif self._is_usable_in_place(pointee, host):
+            self.footprint.staging.leave_in_place(host, not pointee.const)
             address = host.ctypes.data
         else:
             on_device = self.memory == "device"
@@ -72,9 +74,8 @@ class PointerWriter:
             self.footprint.kept.append(value)
             array = np.asarray(memoryview(value))
             return array.view(np.int8) if pointee.name == "signed char" else array
-        if isinstance(value, _CTYPES_DATA) and not isinstance(value, _CTYPES_POINTERS):
-            data = np.frombuffer(value, np.uint8)  # type: ignore[call-overload]
-            return data if pointee.size == 0 else _typed_as(value, data)
+        if (data := ctypes_values.as_array(value, pointee)) is not None:
+            return data
         if pointee.kind == "struct" and isinstance(value, (np.void, tuple, dict)):
             return self._temporary(pointee, value)
         return None
@@ -125,10 +126,11 @@ class PointerWriter:
             return 0
         if isinstance(value, DeviceArray):
             return self._own_array(pointee, value)
-        if isinstance(value, _CTYPES_POINTERS):
-            address = ctypes.cast(value, ctypes.c_void_p).value or 0
-            is_trusted = self.memory != "device" or pointee.kind == "function"
-            return address if is_trusted else self._raw(address, value)
+        if isinstance(value, ctypes_values.POINTERS):
+            return self._ctypes_pointer(pointee, value)
+        if isinstance(value, Event) and pointee.name == "CUevent_st":
+            self.footprint.use_event(value)
+            return value.handle
         if isinstance(value, (int, np.integer)) and not isinstance(value, bool):
             # The driver knows nothing of a device function's address.
             is_code = (
@@ -147,6 +149,17 @@ class PointerWriter:
             wanted = "a ctypes function" if pointee.kind == "function" else "an array or an address"
             raise needs(wanted, value, remedy)
         return self._foreign_array(pointee, foreign, value)
+
+    def _ctypes_pointer(self, pointee: CType, pointer: Any) -> int:
+        room, address = (
+            ctypes_values.check_pointer(pointer, pointee),
+            ctypes_values.address_in(pointer),
+        )
+        # A handle that a library gave out need not be an address at all.
+        if pointee.kind != "function" and (pointee.size or self.memory != "unknown"):
+            self._raw(address, pointer)
+        self.room = self.room if room is None else room
+        return address
 
     def _own_array(self, pointee: CType, array: DeviceArray) -> int:
         block = array._block
@@ -218,14 +231,3 @@ class PointerWriter:
             f"needs an array or an address, and {shown(value)} is no address, or was freed",
             "Check the order of the arguments, and keep an allocation alive while it is in use.",
         )
-
-
-def _typed_as(value: Any, data: HostArray) -> HostArray:
-    """The bytes of a ctypes object, with the dtype of its elements."""
-    kind: Any = type(value)
-    while hasattr(kind, "_length_"):
-        kind = kind._type_
-    try:
-        return data.view(np.dtype(kind))
-    except (TypeError, NotImplementedError):
-        raise needs("an array of plain numbers or structs", value) from None

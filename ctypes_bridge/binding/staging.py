@@ -29,6 +29,7 @@ class Staging:
 
     def __init__(self) -> None:
         self._stand_ins: list[_StandIn] = []
+        self._in_place: list[_StandIn] = []
         self._copies: list[DeviceArray | HostArray] = []
 
     @property
@@ -43,18 +44,21 @@ class Staging:
         self, array: HostArray, on_device: bool, is_written: bool, target: bytearray, offset: int
     ) -> None:
         """Have the address of a copy of `array` written at `offset` in `target`."""
-        for other in self._stand_ins:
-            if other.on_device == on_device and _layout(other.array) == _layout(array):
-                if is_written:
-                    other.array, other.is_written = array, True
-                other.places.append((target, offset))
-                return
-            if (is_written or other.is_written) and _overlap(array, other.array):
-                raise Mismatch(
-                    "overlaps another NumPy argument in part, and one of the two may be written",
-                    "Their copies would not overlap. Pass {}.copy(), or slices of a DeviceArray.",
-                )
-        self._stand_ins.append(_StandIn(array, on_device, is_written, [(target, offset)]))
+        twins = [
+            each
+            for each in self._stand_ins
+            if each.on_device == on_device and _layout(each.array) == _layout(array)
+        ]
+        stand_in = twins[0] if twins else _StandIn(array, on_device, is_written)
+        if is_written:
+            stand_in.array, stand_in.is_written = array, True
+        _check_apart(stand_in, [*self._stand_ins, *self._in_place])
+        stand_in.places.append((target, offset))
+        self._stand_ins += [] if twins else [stand_in]
+
+    def leave_in_place(self, array: HostArray, is_written: bool) -> None:
+        self._in_place.append(_StandIn(array, False, is_written))
+        _check_apart(self._in_place[-1], self._stand_ins)
 
     def copy_in(self, context: Context | None) -> list[DeviceArray]:
         """Make the copies, and return those on the device. The context must be current."""
@@ -87,8 +91,14 @@ def _layout(array: HostArray) -> object:
     return array.ctypes.data, array.dtype, order
 
 
-def _overlap(a: HostArray, b: HostArray) -> bool:
-    return bool(np.may_share_memory(a, b, _OVERLAP_EFFORT))
+def _check_apart(one: _StandIn, others: list[_StandIn]) -> None:
+    for other in others:
+        matters = other is not one and (one.is_written or other.is_written)
+        if matters and np.may_share_memory(one.array, other.array, _OVERLAP_EFFORT):
+            raise Mismatch(
+                "overlaps another NumPy argument in part, and one of the two may be written",
+                "Their copies would not overlap. Pass {}.copy(), or slices of a DeviceArray.",
+            )
 
 
 def _aligned_copy(array: HostArray, alignment: int = 128) -> HostArray:

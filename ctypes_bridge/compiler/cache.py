@@ -13,6 +13,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..abi.container import seal_is_intact
 from ..abi.manifest import FORMAT
@@ -27,11 +28,20 @@ RECORD = "record.json"
 
 @dataclass(frozen=True)
 class Built:
-    """`inputs` is a digest of all the files that the library was built from."""
+    """`inputs` is a digest of all the files that the library was built from.
+
+    `linked` are the shared libraries among them.
+    """
 
     path: Path
     content: bytes
     inputs: str
+    linked: tuple[str, ...]
+
+
+def built_from(path: Path, content: bytes, record: dict[str, Any]) -> Built:
+    linked = (name for name in record["files"] if ".so" in name and re.search(r"\.so[\d.]*$", name))
+    return Built(path, content, record["inputs"], tuple(linked))
 
 
 def cached_build(recipe: Recipe, toolchain: Toolchain) -> Built:
@@ -66,7 +76,7 @@ def look_up(entry: Path) -> Built | None:
         and not any(map(os.path.isfile, record["shadows"]))
         and all(_is_unchanged(path, *seen) for path, seen in record["files"].items())
     )
-    return Built(entry / record["library"], content, record["inputs"]) if is_current else None
+    return built_from(entry / record["library"], content, record) if is_current else None
 
 
 def _is_unchanged(path: str, known_stamp: list[int] | None, known_digest: str | None) -> bool:

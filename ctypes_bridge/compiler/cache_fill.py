@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from .cache import RECORD, Built, look_up
+from .cache import RECORD, Built, built_from, look_up
 from .cache_space import make_room
 from .files import digest, read_if_present, stamp, write_whole
 from .locations import library_file_name
@@ -70,7 +70,7 @@ def _store(entry: Path, product: Product, sources: Sources, start: int, backend:
         write_whole(entry / name, content)
     text = json.dumps(record, indent=1).encode()
     write_whole(entry / RECORD, b"%s\n%s" % (digest(text).encode(), text))
-    return Built(library, product.library, inputs)
+    return built_from(library, product.library, record)
 
 
 def _observe(path: Path, before: bytes | None, start: int) -> _Seen:

@@ -49,13 +49,18 @@ def describe(
         if copies > 1:
             variables = [variable for variable in variables if variable.name != name]
             unbound[name] = f"{copies} files each have a copy of it. Define it in one file only"
+    functions = list(_distinct(functions))
+    for (name, _), copies in Counter((f.name, tuple(f.types)) for f in functions).items():
+        if copies > 1:
+            functions = [each for each in functions if each.name != name]
+            unbound[name] = f"{copies} files each define it in their own way. Rename all but one"
     agreed: dict[str, CType] = {}
     for name, ctype in types:
         if agreed.setdefault(name, ctype) != ctype:
             unbound[name] = "the files define it in different ways. Rename one of them"
     return replace(
         blank,
-        functions=_distinct(functions),
+        functions=tuple(functions),
         variables=tuple(variables),
         types={name: ctype for name, ctype in agreed.items() if name not in unbound},
         templates=tuple({each.qualified: None for scan in scans for each in scan.templates}),
@@ -100,6 +105,11 @@ def signature_of(
                 f"its parameter {name} is a {own.name}, which is not plain data with public "
                 "fields. Pass a pointer to it, or pass its parts"
             )
+    if ctype.inner.kind == "opaque" and not ctype.inner.passes_as_in_c:
+        raise Unbindable(
+            f"it returns a {ctype.inner.name}, which is not plain data. Return its parts through "
+            "pointers"
+        )
     signature = Signature(function, kind, symbol, tuple(parameters), ctype.inner)
     for parameter in parameters:
         try:

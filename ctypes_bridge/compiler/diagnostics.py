@@ -20,6 +20,7 @@ _BEFORE = re.compile(rf"{_PLACE}: +(?:required |in )")
 _INCLUDER = re.compile(rf"(?:In file included| +) from {_PLACE}[,:]$")
 _AFTER = re.compile(rf".* at line (?P<line>\d+) of (?P<of>.*)|{_PLACE}: note: ")
 _TOOL_ERROR = re.compile(r"undefined reference|multiple definition|cannot find|\b(error|fatal)\b")
+_ANNOTATION = re.compile(r"\bCB_(DEVICE|(HOST_)?ELEMENTS)\b")
 
 Place = tuple[str, int]
 
@@ -81,6 +82,9 @@ def summarize(log: str, texts: Mapping[str, str], fallback: str | None = None) -
             pasted = pasted_character(texts[name])
             line, text = pasted if pasted and pasted[0] <= line else (line, errors[0].text)
             code = texts[name].split("\n")[line - 1 : line]
+            is_included = any("ctypes_bridge.h" in each for each in texts.values())
+            if not is_included and (macro := _ANNOTATION.search("".join(code))):
+                text = f"{macro[0]} is not defined. Add #include <ctypes_bridge.h>."
             return "\n    ".join(
                 [f"{name}:{line}: error: {text}", *(c.strip()[:200] for c in code)]
             )

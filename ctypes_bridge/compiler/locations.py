@@ -42,7 +42,7 @@ def library_file_name(name: str, backend: str, system: System = THIS_SYSTEM) -> 
 
 def cache_root() -> Path:
     if chosen := os.environ.get(CACHE_VARIABLE):
-        return Path(chosen).expanduser().absolute()
+        return Path(os.path.expanduser(chosen)).absolute()
     variable, usual = _USER_CACHES.get(sys.platform, ("XDG_CACHE_HOME", "~/.cache"))
     folder = os.environ.get(variable, "")
     return Path(folder if os.path.isabs(folder) else os.path.expanduser(usual), "ctypes_bridge")

@@ -86,7 +86,9 @@ def _literal(text: str) -> bool | int | float | None:
     """The value of a literal. Any other expression is for the compiler alone to evaluate."""
     if text in _NAMED_LITERALS:
         return _NAMED_LITERALS[text]
-    sign, digits = (-1, text[1:]) if text.startswith("-") else (1, text)
+    if match := re.fullmatch(r"'([ -&(-\[\]-~]|\\[0ntr'\\])'", text):
+        return ord(match[1].encode().decode("unicode_escape"))
+    sign, digits = -1 if text.startswith("-") else 1, re.sub(r"^[-+]|(?<=\w)'(?=\w)", "", text)
     if (integer := integer_literal(digits)) is not None:
         return None if sign < 0 and "u" in digits.lower() else sign * integer
     if match := re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([fF]?)", digits):

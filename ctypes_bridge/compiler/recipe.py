@@ -73,7 +73,9 @@ def make_recipe(
     options: Names = None,
     arch: Architectures = None,
 ) -> Recipe:
-    files = tuple(dict.fromkeys(_source_file(path) for path in _texts("paths", paths)))
+    files = tuple(
+        dict.fromkeys(_source_file(path) for each in paths for path in _texts("paths", each))
+    )
     if source is not None and not isinstance(source, str):
         raise ArgumentError(f"source= takes CUDA C++ as a str, got {type(source).__name__}.")
     if not files and source is None:
@@ -141,7 +143,7 @@ def _words(options: Names) -> Names:
 
 
 def _absolute(text: str) -> Path:
-    path = Path(text).expanduser().absolute()
+    path = Path(os.path.expanduser(text)).absolute()
     return path.parent.resolve() / path.name if ".." in path.parts[:-1] else path
 
 

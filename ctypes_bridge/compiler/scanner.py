@@ -32,9 +32,12 @@ class Declared:
 
 @dataclass(frozen=True)
 class Function(Declared):
+    """`code` tells apart what one header defines under different macros."""
+
     kind: Literal["kernel", "host"]
     parameters: tuple[ScannedParameter, ...]
     result: str
+    code: int = 0
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class _Scanner:
     def __init__(self) -> None:
         self.found = Scan()
         self.prototypes: dict[str, list[Function]] = {}
+        self.values = {"true", "false", "nullptr", "sizeof", "alignof", "static_cast"}
         self.fields_by_struct: dict[str, tuple[str, ...]] = {}
 
     def finish(self) -> Scan:
@@ -117,16 +121,28 @@ class _Scanner:
 
         if tokens[-1].text == "{" and "static" in flatten(tokens[-1].inside):
             self.note_static_state(tokens[-1].inside, bool({"global", "device"} & set(attributes)))
-        parameters = None if "typedef" in words else syntax.parameter_list(tokens)
+        parameters = None if "typedef" in words else self.parameter_list(tokens)
         if parameters is not None:
+            self.values.add(tokens[parameters - 1].text)
             kind: Literal["kernel", "host"] = "kernel" if "global" in attributes else "host"
             if kind == "kernel" or "host" in attributes or "device" not in attributes:
                 function = _function(tokens, parameters, scope, kind)
                 self.add_function(function, tokens, is_template, c_linkage)
             return
         tokens = self.read_types(tokens, scope, is_template)
+        if not {"typedef", "using", *syntax.CLASS_KEYS} & set(words):
+            self.values.update(texts(syntax.declared_names(tokens)))
         if _DEVICE_SPACES & attributes.keys() and "shared" not in attributes:
             self.read_variables(tokens, scope, is_template, "managed" in attributes)
+
+    def parameter_list(self, tokens: Tokens) -> int | None:
+        """`V v(G);` declares a variable if G is a value, and a function if G is a type."""
+        place = syntax.parameter_list(tokens)
+        if place is None or place + 1 < len(tokens) or not (inside := texts(tokens[place].inside)):
+            return place
+        while "::" in inside[:2] and inside[-1] != "::":
+            inside.pop(0)
+        return None if inside[0] in self.values else place
 
     def add_function(
         self, function: Function, tokens: Tokens, is_template: bool, c_linkage: bool
@@ -163,7 +179,7 @@ class _Scanner:
             words = texts(plain)
             if "static" in words and is_device_code and "shared" not in attributes:
                 own = plain[words.index("static") :]
-                if syntax.parameter_list(own) is None and _is_mutable(words):
+                if self.parameter_list(own) is None and _is_mutable(plain):
                     self.found.device_state += [name.text for name in syntax.declared_names(own)]
             for token in plain:
                 if token.text == "{":
@@ -178,7 +194,7 @@ class _Scanner:
         for name in syntax.declared_names(tokens):
             spelling = spell(tokens[: find(tokens, "=", ",")])
             variable = DeviceVariable(scope, name.text, name.file, name.line, spelling, is_managed)
-            if _is_mutable(words):
+            if _is_mutable(tokens):
                 self.found.device_state.append(variable.qualified)
             if not is_template:
                 self.found.variables.append(variable)
@@ -211,6 +227,9 @@ class _Scanner:
         tag = head[0] if bases == 1 else None
         rest = [*tokens[: key + 1], tokens[key]._replace(text="int"), *tokens[body + 1 :]]
         if tokens[key].text == "enum":
+            self.values.update(
+                part[0].text for part in syntax.split_commas(tokens[body].inside) if part
+            )
             return rest, tag, None
         fields = [
             name for base in head[bases:] for name in self.fields_by_struct.get(base.text, ())
@@ -250,10 +269,12 @@ def _function(
         kind=kind,
         parameters=scan_parameters(tokens[parameters].inside),
         result=spell(tokens[:start]),
+        code=hash(tuple(flatten(tokens[parameters:]))) if kind == "kernel" else 0,
     )
 
 
-def _is_mutable(words: list[str]) -> bool:
+def _is_mutable(tokens: Tokens) -> bool:
+    words = [tokens[i].text for i in syntax.outside_angles(tokens[: find(tokens, "=", "(", "{")])]
     return "constexpr" not in words and ("const" not in words or "*" in words)
 
 

@@ -11,7 +11,6 @@ from ..binding.library import Library
 from ..binding.loading import find, load
 from ..errors import ArgumentError
 from ..runtime.backend import Backend
-from ..runtime.selection import use_backend
 
 DTYPES = ("float16", "bfloat16", "float32", "float64", "int32", "int64", "uint8")
 
@@ -21,8 +20,7 @@ MOST_BLOCKS = 2**31 - 1
 @functools.cache
 def library(family: str, backend: Backend, dtype: DType | None = None) -> Library:
     """The library of `cuda_src/kernels/ops_FAMILY.cu`, with at least the kernels for `dtype`."""
-    with use_backend(backend.name):
-        path = find(f"ops_{family}")
+    path = find(f"ops_{family}", backend.name)
     if path.suffix == ".cu":
         only = {} if dtype is None else {"ONLY_DTYPE": dtype.name}
         return compile(path, defines=only, backend=backend.name)

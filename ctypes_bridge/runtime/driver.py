@@ -46,6 +46,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cuMemFree_v2": (_ADDRESS,),
     "cuMemHostRegister_v2": (_HOST, c_size_t, c_uint),
     "cuMemHostUnregister": (_HOST,),
+    "cuMemcpyHtoD_v2": (_ADDRESS, _HOST, c_size_t),
+    "cuMemcpyDtoH_v2": (_HOST, _ADDRESS, c_size_t),
     "cuMemcpyHtoDAsync_v2": (_ADDRESS, _HOST, c_size_t, _HANDLE),
     "cuMemcpyDtoHAsync_v2": (_HOST, _ADDRESS, c_size_t, _HANDLE),
     "cuMemcpyDtoDAsync_v2": (_ADDRESS, _ADDRESS, c_size_t, _HANDLE),

@@ -50,10 +50,7 @@ def host_array(value: Any, dtype: DType | None = None) -> HostArray:
     if is_masked(value):
         raise ArgumentError("A device array has no mask. Fill it first, with x.filled(...).")
     try:
-        if dtype is None or dtype.names:
-            array = np.asarray(value, dtype, order="C")
-        else:
-            array = _converted(value, dtype.base)
+        array = np.asarray(value, order="C") if dtype is None else _converted(value, dtype.base)
     except (TypeError, ValueError, OverflowError, FloatingPointError) as error:
         wanted = "an array" if dtype is None else f"a {dtype} array"
         raise ArgumentError(
@@ -64,8 +61,10 @@ def host_array(value: Any, dtype: DType | None = None) -> HostArray:
 
 
 def _converted(value: Any, dtype: DType) -> HostArray:
+    if dtype.names:
+        return _records(value, dtype, dtype.names)
     given = np.asarray(value)
-    if given.dtype.kind == "O" and value is None:
+    if given.dtype.kind == "O" and any(each is None for each in given.flat):
         raise ValueError("None is no number.")
     if given.dtype.kind == "c" and dtype.kind != "c":
         raise ValueError("its imaginary part would be lost.")
@@ -74,3 +73,22 @@ def _converted(value: Any, dtype: DType) -> HostArray:
     if dtype.kind in "iub" and given.dtype != dtype and not np.array_equal(array, given):
         raise ValueError("some values are fractions or out of range.")
     return array
+
+
+def _records(value: Any, dtype: DType, names: tuple[str, ...]) -> HostArray:
+    """NumPy would cut a number off to fit a field, and copy a lone one into all of them."""
+    if isinstance(value, (np.ndarray, np.void)) and value.dtype == dtype:
+        return np.asarray(value, order="C")
+    if isinstance(value, list):
+        return np.array([_records(each, dtype, names) for each in value], dtype)
+    if isinstance(value, dict) and set(value) == set(names):
+        value = tuple(value[name] for name in names)
+    if not isinstance(value, tuple) or len(value) != len(names):
+        raise ValueError(f"each element needs a tuple or dict of {', '.join(names)}.")
+    record = np.zeros((), dtype)
+    for name, part in zip(names, value, strict=True):
+        converted = _converted(part, dtype[name].base)
+        if converted.shape != dtype[name].shape:
+            raise ValueError(f"the field {name} needs the shape {dtype[name].shape}.")
+        record[name] = converted
+    return record

@@ -18,14 +18,14 @@ RELAYED_BYTES = 16 << 20
 
 def upload(block: Block, address: int, host: HostArray, stream: object) -> None:
     """Copy from a C-ordered array, which may be changed again as soon as this returns."""
-    if False and _is_simple(block, host, stream):
+    if _is_simple(block, host, stream):
         block.context.driver.call("cuMemcpyHtoD", address, host.ctypes.data, host.nbytes)
     else:
         _copy_with_host(block, address, host, stream, is_upload=True)
 
 
 def download(block: Block, address: int, host: HostArray, stream: object) -> None:
-    if False and _is_simple(block, host, stream):
+    if _is_simple(block, host, stream):
         block.context.driver.call("cuMemcpyDtoH", host.ctypes.data, address, host.nbytes)
     else:
         _copy_with_host(block, address, host, stream, is_upload=False)

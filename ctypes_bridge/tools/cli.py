@@ -10,6 +10,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -51,7 +52,9 @@ def _obey(words: list[str]) -> int:
     options = _parser().parse_args(words[:split])
     options.program_arguments = words[split + 1 :]
     try:
-        status: int = options.command(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: print(f"warning: {text}", file=sys.stderr)
+            status: int = options.command(options)
     except Error as error:
         print(error, file=sys.stderr)
         if isinstance(error, BuildError) and error.log:

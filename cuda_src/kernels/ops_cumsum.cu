@@ -146,7 +146,7 @@ __device__ void scan(const T* x, Out* out, Index n, uint64* board) {
 // A span's bytes count float for the 16-bit dtypes. With several blocks, `board` is 32 bytes of
 // zeros for each.
 #define DEFINE(T)                                                                        \
-  __global__ void __launch_bounds__(threads, 2) cumsum_##T(                    \
+  __global__ void __launch_bounds__(threads, 2) cumsum_##T(                              \
       CB_ELEMENTS(n) const T* x, CB_ELEMENTS(n) Total<T>* out, Index n, uint64* board) { \
     scan(x, out, n, board);                                                              \
   }

@@ -190,6 +190,26 @@ def test_a_short_buffer_is_refused(lib, short):
         lib.scale_matrix(short(), 2.0, 3, 4)
 
 
+def test_the_fast_path_checks_extents_too(backend):
+    source = """#include <ctypes_bridge.h>
+    __global__ void k(CB_ELEMENTS(a / b + 1) int* x, CB_ELEMENTS(a) void* y, int a, int b) {
+      ++*x;
+    }"""
+    launch, x = cb.compile(source=source).k[1, 1], cb.zeros(3, np.int32)
+    for _ in range(2):
+        launch(x, x, 12, 6)
+    for arguments, message in [
+        ((x, x, 12, 4), "x needs at least .* = 4 elements, got 3"),
+        ((x, x, 13, 6), "y needs at least a = 13 elements, got 12"),
+        ((x, x, 12, 0), "divides by 0"),
+        ((x, x, 12, -3), "negative"),
+        ((None, x, 12, 6), "got 0"),
+    ]:
+        with pytest.raises(cb.ArgumentError, match=message):
+            launch(*arguments)
+    assert x[0].item() == 2
+
+
 def test_extents_hold_for_addresses_null_and_kernels(lib):
     x = cb.zeros(128, np.float32)
     with pytest.raises(cb.ArgumentError, match="129 elements, got 128"):

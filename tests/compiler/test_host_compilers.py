@@ -120,11 +120,11 @@ def test_a_folder_goes_first_on_the_commands_path(tmp_path):
     assert workshop.run(["sh", "-c", "cl"]) == "found\n"
 
 
-def test_a_library_that_the_linker_finds_is_an_input(nvcc, tmp_path, monkeypatch):
+def test_a_library_that_the_linker_finds_is_an_input(build_options, tmp_path, monkeypatch):
     """This also has the old standard that many makefiles ask for."""
     monkeypatch.setenv("LIBRARY_PATH", str(tmp_path))
     source = 'extern "C" { int found(); int f() { return found(); } }'
-    options = {"libraries": "found", "options": ["-std", "c++14"], "arch": 80, "backend": "gpu"}
+    options = {"libraries": "found", "options": ["-std", "c++14"], **build_options}
     for value in (1, 2):
         (tmp_path / "a.c").write_text(f"int found() {{ return {value}; }}")
         for command in (["cc", "-fPIC", "-c", "a.c"], ["ar", "r", "libfound.a", "a.o"]):

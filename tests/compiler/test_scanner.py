@@ -97,6 +97,16 @@ def test_variables():
     assert found.device_state == ["a", "b", "c", "d", "op", "s"]
 
 
+def test_state_that_looks_constant_or_like_a_function():
+    found = scan(
+        f"{DEVICE} Span<const float> table; namespace n {{ constexpr int G = 4; enum {{ E }}; }}"
+        f"{DEVICE} V a(n::G); {DEVICE} V b(E, 1); {DEVICE} V f(n::V); {DEVICE} V g(V);"
+        f"{DEVICE} int h() {{ static V local(G); }} {DEVICE} const V fixed(G * 2);"
+    )
+    assert [each.name for each in found.variables] == ["table", "a", "b", "fixed"]
+    assert found.device_state == ["table", "a", "b", "local"]
+
+
 WORDS = [
     *[GLOBAL, DEVICE, "__attribute__", "extern", '"C"', "namespace", "template", "struct", "enum"],
     *["typedef", "using", "static", "operator", "void", "x", "y", "1", "::", "<", ">", ">>", "*"],

@@ -12,7 +12,7 @@ REALS = [np.dtype(np.float16), BFLOAT16, np.dtype(np.float32), np.dtype(np.float
 DTYPES = [*REALS, *map(np.dtype, (np.int32, np.int64, np.uint8))]
 
 # Around a warp, a pack and a block's span, and primes past several spans.
-SIZES = st.sampled_from([0, 1, 2, 3, 31, 33, 257, 2047, 2048, 2049, 8192, 8193, 20011, 70001])
+SIZES = st.sampled_from([0, 1, 2, 3, 31, 33, 257, 2047, 2048, 2049, 8193, 20480, 20483, 70001])
 OFFSETS = st.sampled_from([0, 0, 1, 3])
 SEEDS = st.integers(0, 2**32)
 

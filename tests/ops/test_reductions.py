@@ -132,7 +132,7 @@ def test_cumsum(dtype, size, offset, specials, seed):
 
 
 def test_cumsum_in_place_through_three_levels_of_its_board():
-    x = cb.full(4096 * 1100 + 5, 3, np.int64)
+    x = cb.full(5120 * 1030 + 5, 3, np.int64)
     cb.ops.cumsum(x, out=x)
     check(x, 3 * np.arange(1, x.size + 1))
 

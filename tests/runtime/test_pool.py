@@ -69,6 +69,16 @@ def test_gpudata_keeps_its_memory(lib):
     assert out.view(np.int32).get().tolist() == [3] * N
 
 
+def test_freeing_gpudata_never_frees_the_next_array(pycuda):
+    first = cb.zeros(1 << 22, np.int32)
+    first.gpudata.free()
+    second = cb.full(1 << 22, 5, np.int32)
+    del first
+    cb.synchronize()
+    third = cb.full(1 << 22, 7, np.int32)
+    assert (second[9].item(), third[9].item(), int(second.gpudata)) == (5, 7, int(second))
+
+
 @pytest.mark.parametrize("size", [1 << 45, 1 << 70])
 def test_running_out_says_how_much(backend, size):
     amounts = r"asked for [\d,.]+ TiB, and [\d.]+ \wiB of [\d.]+ \wiB is free"

@@ -44,7 +44,8 @@ class Cxx:
 
 def find_cxx() -> Cxx:
     if chosen := os.environ.get(CXX_VARIABLE):
-        path = Path(chosen).expanduser().absolute() if os.path.dirname(chosen) else on_path(chosen)
+        given = Path(os.path.expanduser(chosen)).absolute()
+        path = given if os.path.dirname(chosen) else on_path(chosen)
         if path is None or not is_program(path):
             raise BuildError(
                 f"{CXX_VARIABLE} is set to {chosen}, which is no program. Set it to g++ or "

@@ -32,6 +32,8 @@ def translate(options: Sequence[str]) -> list[str]:
             flags.append(option)
         elif name in ("std", "include", "pre-include", "Xcompiler", "compiler-options", "Xlinker"):
             value = value if equals else next(remaining, "")
+            if name == "std":  # The wrapper needs C++17.
+                value = re.sub(r"(98|03|0x|11|1y|14)$", "17", value)
             if name in ("std", "Xlinker"):
                 flags.append(f"-std={value}" if name == "std" else f"-Wl,{value}")
             else:

@@ -97,9 +97,12 @@ class CxxSteps:
         listed = self.workshop.write("exports.def", linking.definition_file(name, exports))
         own = [flag for flag in self.own_flags if not flag.startswith("-std=")]
         command = [*self.cxx.command, "-shared", *self.dialect.base_flags, "-w", *own, *manifest]
-        self.workshop.run(
+        if self.cxx.program.stem != "zig":  # Zig refuses the linker flags that it does not know.
+            flags += linking.trace_flags([*own, *flags]) * (self.system == "linux")
+        log = self.workshop.run(
             [*command, *objects, *flags, *self.dialect.link_flags(listed), "-o", output]
         )
+        self.read_files |= linking.traced_archives(log, self.workshop.folder)
         return output
 
     def dependencies(self) -> set[Path]:

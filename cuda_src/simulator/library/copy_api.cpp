@@ -31,7 +31,7 @@ bool fits(const cudaPitchedPtr& block, const cudaPos& corner, const cudaExtent& 
 cudaError_t find_symbol(const void* symbol, Allocation& found) {
   const bool is_symbol = CB_RUNTIME(simFind)(symbol, &found) == cudaSuccess &&
                          found.start == symbol &&
-                         (found.memory == Memory::symbol || found.memory == Memory::managed);
+                         (found.memory >= Memory::symbol || found.memory == Memory::managed);
   return note(is_symbol ? cudaSuccess : cudaErrorInvalidSymbol);
 }
 

@@ -81,6 +81,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   CB_PROPERTY(maxBlocksPerMultiProcessor, MaxBlocksPerMultiprocessor);
   CB_PROPERTY(memoryBusWidth, GlobalMemoryBusWidth);
   CB_PROPERTY(l2CacheSize, L2CacheSize);
+  CB_PROPERTY(persistingL2CacheMaxSize, MaxPersistingL2CacheSize);
+  CB_PROPERTY(accessPolicyMaxWindowSize, MaxAccessPolicyWindowSize);
   CB_PROPERTY(canMapHostMemory, CanMapHostMemory);
   CB_PROPERTY(concurrentKernels, ConcurrentKernels);
   CB_PROPERTY(asyncEngineCount, AsyncEngineCount);

@@ -46,7 +46,13 @@ cudaError_t needs_managed(const void* pointer) {
 
 }  // namespace
 
-bool cb_sim::declare_symbol(const volatile void* variable, size_t size, bool is_managed) {
+// The C++ compiler may put this one in read-only memory.
+bool cb_sim::declare_symbol(const volatile void* variable, size_t size, bool) {
+  CB_RUNTIME(simAdopt)(const_cast<void*>(variable), size, Memory::const_symbol);
+  return true;
+}
+
+bool cb_sim::declare_symbol(volatile void* variable, size_t size, bool is_managed) {
   CB_RUNTIME(simAdopt)
   (const_cast<void*>(variable), size, is_managed ? Memory::managed : Memory::symbol);
   return true;
@@ -157,7 +163,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   Allocation found;
   if (CB_RUNTIME(simFind)(pointer, &found) != cudaSuccess) {
     *attributes = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
-  } else if (found.memory == Memory::device || found.memory == Memory::symbol) {
+  } else if (found.memory == Memory::device || found.memory >= Memory::symbol) {
     *attributes = {cudaMemoryTypeDevice, found.device, address, nullptr};
   } else {
     const auto type = found.memory == Memory::managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost;

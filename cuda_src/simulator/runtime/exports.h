@@ -36,6 +36,8 @@ using Address = unsigned long long;
   X(cuMemFree_v2, Address address)                                                              \
   X(cuMemHostRegister_v2, void* start, size_t size, unsigned flags)                             \
   X(cuMemHostUnregister, void* start)                                                           \
+  X(cuMemcpyHtoD_v2, Address to, const void* from, size_t size)                                 \
+  X(cuMemcpyDtoH_v2, void* to, Address from, size_t size)                                       \
   X(cuMemcpyHtoDAsync_v2, Address to, const void* from, size_t size, cudaStream_t stream)       \
   X(cuMemcpyDtoHAsync_v2, void* to, Address from, size_t size, cudaStream_t stream)             \
   X(cuMemcpyDtoDAsync_v2, Address to, Address from, size_t size, cudaStream_t stream)           \

@@ -24,6 +24,13 @@ bool is_usable(const void* start, size_t size, bool is_on_device) {
   return size <= size_t(found.start + found.size - first);
 }
 
+bool is_writable(const void* start, size_t size, bool is_on_device) {
+  Allocation found;
+  const bool is_known = arena().find(static_cast<const char*>(start), found);
+  return !(is_known && found.memory == Memory::const_symbol) &&
+         is_usable(start, size, is_on_device);
+}
+
 template <class Value>
 void store(void* answer, Value value) {
   memcpy(answer, &value, sizeof(value));
@@ -59,7 +66,7 @@ int simCopy(void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaSt
   if (unsigned(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
   if (size == 0) return cudaSuccess;
   const bool both = kind == cudaMemcpyDeviceToDevice;
-  if (!is_usable(to, size, both || kind == cudaMemcpyHostToDevice) ||
+  if (!is_writable(to, size, both || kind == cudaMemcpyHostToDevice) ||
       !is_usable(from, size, both || kind == cudaMemcpyDeviceToHost))
     return cudaErrorInvalidValue;
   const auto copy = [=] {
@@ -90,6 +97,14 @@ int cuMemHostUnregister(void* start) {
   return simRelease(start, Memory::registered) ? cudaErrorHostMemoryNotRegistered : cudaSuccess;
 }
 
+int cuMemcpyHtoD_v2(Address to, const void* from, size_t size) {
+  return cuMemcpyHtoDAsync_v2(to, from, size, nullptr);
+}
+
+int cuMemcpyDtoH_v2(void* to, Address from, size_t size) {
+  return cuMemcpyDtoHAsync_v2(to, from, size, nullptr);
+}
+
 int cuMemcpyHtoDAsync_v2(Address to, const void* from, size_t size, cudaStream_t stream) {
   return simCopy(pointer_at(to), from, size, cudaMemcpyHostToDevice, stream);
 }
@@ -104,7 +119,7 @@ int cuMemcpyDtoDAsync_v2(Address to, Address from, size_t size, cudaStream_t str
 
 int cuMemsetD8Async(Address to, unsigned char value, size_t count, cudaStream_t stream) {
   if (count == 0) return cudaSuccess;
-  if (!is_usable(pointer_at(to), count, true)) return cudaErrorInvalidValue;
+  if (!is_writable(pointer_at(to), count, true)) return cudaErrorInvalidValue;
   const auto fill = [=] {
     memset(pointer_at(to), value, count);
     return cudaSuccess;
@@ -114,7 +129,7 @@ int cuMemsetD8Async(Address to, unsigned char value, size_t count, cudaStream_t 
 
 int cuMemsetD32Async(Address to, unsigned value, size_t count, cudaStream_t stream) {
   if (count == 0) return cudaSuccess;
-  if (to % sizeof(value) || !is_usable(pointer_at(to), count * sizeof(value), true))
+  if (to % sizeof(value) || !is_writable(pointer_at(to), count * sizeof(value), true))
     return cudaErrorInvalidValue;
   const auto fill = [=] {
     for (size_t i = 0; i < count; ++i) reinterpret_cast<unsigned*>(to)[i] = value;

@@ -73,7 +73,7 @@ struct Grid {
   const void* closure;
 };
 
-enum class Memory : int { device, pinned, managed, registered, symbol };
+enum class Memory : int { device, pinned, managed, registered, symbol, const_symbol };
 
 struct Allocation {
   char* start;

@@ -46,6 +46,7 @@ class Call {
   Recorded recorded_;
 };
 
+bool declare_symbol(volatile void* variable, size_t size, bool is_managed);
 bool declare_symbol(const volatile void* variable, size_t size, bool is_managed);
 
 // This loop is in the library, and not in the runtime, so that the kernel is inlined into it.
