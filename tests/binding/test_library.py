@@ -1,8 +1,7 @@
 """Finding functions, overloads, template instances and variables in a library."""
 
-from pathlib import Path
-
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest

@@ -1,6 +1,7 @@
 """The `ctypes-bridge` command."""
 
 import json
+import shutil
 
 import pytest
 from conftest import plain_library
@@ -98,6 +99,7 @@ def test_output_that_nobody_reads_ends_quietly(python, sim, word):
 
 
 def test_cache_lists_and_clears(python, sim, cache):
+    shutil.rmtree(cache, ignore_errors=True)
     (cache / "builds" / f"k-{'0' * 32}").mkdir(parents=True)
     (cache / "builds" / f"k-{'0' * 32}" / "library").write_bytes(bytes(2048))
     entry, summary = python(CLI, "cache").stdout.splitlines()
