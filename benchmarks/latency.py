@@ -72,11 +72,11 @@ def copies() -> Iterator[Timed]:
         "cupy.asarray(h)",
         "gpuarray.to_gpu(h)",
     )
-    overwrites = ("(a.set(h), a)[1]", "a.copy_(torch.from_numpy(h))", *["(a.set(h), a)[1]"] * 2)
+    overwrites = ("(c.set(h), c)[1]", "c.copy_(torch.from_numpy(h))", *["(c.set(h), c)[1]"] * 2)
     downloads = ("a.get()", "a.cpu().numpy()", "a.get()", "a.get()")
     for kib in (1, 64, 1 << 10, 16 << 10, 512 << 10):
         host = RNG.random(kib * 256, np.float32)
-        spaces, calls = spaces_with({"h": host}, a=host), max(1, min(200, 50_000 // kib))
+        spaces, calls = spaces_with({"h": host}, a=host, c=host), max(1, min(200, 50_000 // kib))
         size = f"{kib} KiB" if kib < 1024 else f"{kib >> 10} MiB"
         target = {BEST: 4} if kib == 512 << 10 else {"PyCUDA": 1}
         for name, statements in {"to_device": uploads, "set": overwrites, "get": downloads}.items():

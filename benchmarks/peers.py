@@ -76,8 +76,9 @@ def seconds(
     measures = {}
     for library, statement in zip(MODULES, job.statements, strict=False):
         if statement and library in spaces:
-            if "c" in spaces[OURS]:
-                cb.ops.fill(spaces[OURS]["c"], np.nan)
+            if "c" in spaces[library]:
+                cb.ops.fill(spaces[library]["c"], np.nan)  # Results go here.
+                cb.synchronize()
             try:
                 job.check(eval(statement, spaces[library]))
             except AssertionError as error:

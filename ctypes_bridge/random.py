@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 import threading
 from typing import Any
@@ -27,7 +26,7 @@ _REALS, _INTEGERS = ("float64", "float32"), ("int64", "int32", "uint8")
 
 
 def default_rng(seed: Any = None) -> Generator:
-    """A generator. `seed` is what NumPy's takes: an int, several, or None for a fresh one."""
+    """A generator. `seed` is an int, several, a SeedSequence, or None for a fresh one."""
     return seed if isinstance(seed, Generator) else Generator(seed)
 
 
@@ -199,6 +198,7 @@ def _target(job: Job, size: Size, dtype: Any, out: Any, allowed: tuple[str, ...]
 
 
 def _real(job: Job, role: str, value: Any, dtype: DType) -> Any:
-    if not (isinstance(value, numbers.Real) and math.fabs(value) <= float(np.finfo(dtype).max)):
+    is_real = bool(isinstance(value, numbers.Real))
+    if not (is_real and abs(value) <= float(np.finfo(dtype).max)):
         raise job.error(f"needs a finite {dtype} as {role}, got {value!r}")
     return dtype.type(value)

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 
 from ..runtime.backend import Backend
-from ..runtime.context import Context
+from ..runtime.context import Context, this_thread
 from ..runtime.driver import Allocation
 from ..runtime.pool import Block
 from ..runtime.stream import LEGACY_STREAM, Event, Stream, order
@@ -42,7 +42,7 @@ class Footprint:
 
     def use_stream(self, stream: Stream | None) -> int:
         """Note the stream that the call runs on, and return its handle."""
-        if graph := self.backend.here.recording:
+        if (graph := this_thread.recording) and graph._context.backend is self.backend:
             stream = graph._instead_of(stream)
         if stream is None:
             return 0
@@ -73,7 +73,7 @@ class Footprint:
         if self._context or self._device not in (None, context.device):
             context = self._context or self.backend.context_on(self._device or 0)
         with context.entered():
-            if graph := context.recording:
+            if graph := context.graph_for_work():
                 if not self.staging.is_empty:
                     context.check_not_recording("A call that copies a NumPy array")
                 graph._keep(self._blocks, self.kept, self._producers)

@@ -13,7 +13,7 @@ from ..runtime.array import DeviceArray, Form, form_of, new_array
 from ..runtime.backend import Backend
 from ..runtime.host_arrays import Shape, host_array
 from .assignment import convert
-from .job import MAP_THREADS, Job, is_on_device, map_blocks
+from .job import MAP_THREADS, Job, as_buffer, is_on_device, map_blocks
 from .kernels import DTYPES, kernel, result_dtype, supported
 
 _FLOAT64 = np.dtype(np.float64)
@@ -95,8 +95,6 @@ def _operate_on_any(job: Job, a: Any, b: Any, out: Any) -> Any:
             "broadcast"
         )
     dtype = common_dtype(job, a, b)
-    if job.name == "divide" and dtype.kind in "iu" and int in (type(a), type(b)):
-        dtype = _FLOAT64  # The number need not fit the array's dtype.
     has_scalar = not all(shapes)
     name = job.name + ("_scalar_{}" if has_scalar else "_{}")
     function = kernel("arithmetic", name, job.backend, dtype)
@@ -119,23 +117,29 @@ def _operand(job: Job, value: Any) -> Any:
     """A DeviceArray, a NumPy scalar or a Python number."""
     if type(value) in (int, float, bool):
         return int(value) if type(value) is bool else value
-    if not is_on_device(value) and (host := host_array(value)).ndim == 0:
+    if not is_on_device(value) and (host := host_array(as_buffer(value))).ndim == 0:
         return host[()]
     return job.input(value)
 
 
 def common_dtype(job: Job, *operands: Any) -> DType:
     """NumPy 2's rule, by which a Python number takes the arrays' dtype if that is of its kind."""
-    dtypes = [supported(job.name, each.dtype) for each in operands if hasattr(each, "dtype")]
+    dtypes = [each.dtype for each in operands if hasattr(each, "dtype")]
+    for each in dtypes:
+        if each.kind not in "biuf":
+            supported(job.name, each)
     dtype: DType = functools.reduce(_promoted, dtypes or [np.dtype(np.int64)])
-    return _FLOAT64 if dtype.kind in "iu" and float in map(type, operands) else dtype
+    # A quotient is float64 anyway, and its operands need not fit one integer dtype.
+    is_mixed = len(dtypes) < len(operands) or len(set(dtypes)) > 1
+    is_real = float in map(type, operands) or (job.name == "divide" and is_mixed)
+    return supported(job.name, _FLOAT64 if dtype.kind in "biu" and is_real else dtype)
 
 
 def _promoted(a: DType, b: DType) -> DType:
     if a == b or "bfloat16" not in (a.name, b.name):
         return np.promote_types(a, b)
     own, other = (a, b) if a.name == "bfloat16" else (b, a)
-    return own if other == np.uint8 else np.promote_types(np.float32, other)
+    return own if other.itemsize == 1 else np.promote_types(np.float32, other)
 
 
 def _array(
@@ -161,6 +165,7 @@ def _number(job: Job, value: Any, dtype: DType) -> Any:
             f"got {value}, which is out of range for {dtype}. Convert the array with astype"
         )
     try:
-        return dtype.type(value if dtype.kind in "iu" else float(value))
+        with np.errstate(over="ignore"):
+            return dtype.type(value if dtype.kind in "iu" else float(value))
     except OverflowError:
         raise job.error("got an integer that is out of range for any float") from None

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from ..abi.dtypes import DType
 from ..runtime.array import DeviceArray
 from ..runtime.host_arrays import checked_dtype, host_array
-from .job import Job
+from .job import Job, is_on_device
 from .kernels import kernel, supported
 
 
@@ -21,6 +21,10 @@ def fill(x: Any, value: Any, *, stream: object = None) -> Any:
     job = Job("fill", [x], stream)
     given = job.writable(x, "x")
     dtype = supported("fill", given.dtype)
+    if is_on_device(value):
+        raise job.error(
+            "needs its value on the host. Pass value.item(), which waits for the device"
+        )
     element = host_array(value, dtype)
     if element.ndim:
         raise job.error(f"needs one value, got shape {element.shape}. Use x.set()")
@@ -40,7 +44,8 @@ def astype(x: Any, dtype: DTypeLike, out: Any = None, *, stream: object = None) 
 
 def convert(job: Job, x: DeviceArray, target: DeviceArray) -> DeviceArray:
     name = f"{{}}_to_{target.dtype.name}"
-    function = kernel("assignment", name, job.backend, supported(job.name, x.dtype))
+    source = x.dtype if x.dtype == np.uint64 else supported(job.name, x.dtype)
+    function = kernel("assignment", name, job.backend, source)
     widest = x if x.nbytes > target.nbytes else target
     job.map(function, widest, job.apart(x, target, in_step=True), target, x.size)
     return target
@@ -58,14 +63,12 @@ def arange(
     """The numbers from `start` up to `stop`, `step` apart. With one argument, they start at 0."""
     job = Job("arange", [out], stream)
     bounds = (0, start, step) if stop is None else (start, stop, step)
-    if (
-        not all(isinstance(each, numbers.Real) and math.isfinite(each) for each in bounds)
-        or not step
-    ):
+    if not all(map(_is_finite, bounds)) or not step:
         raise job.error(f"needs finite numbers, and a step other than 0, got {bounds}")
     is_exact = all(isinstance(each, numbers.Integral) for each in bounds)
     start, stop, step = map(int if is_exact else float, bounds)
-    count = max(0, -((start - stop) // step) if is_exact else math.ceil((stop - start) / step))
+    steps = -((start - stop) // step) if is_exact else (stop - start) / step
+    count = math.ceil(min(max(steps, 0), 2**63))  # So many run out of memory, and say so.
     if dtype is None:
         usual = np.int64 if is_exact else np.float64
         dtype = usual if out is None else job.writable(out, "out").dtype
@@ -76,6 +79,10 @@ def arange(
         function = kernel("assignment", "arange_{}", job.backend, element)
         job.map(function, target, first, second, target, count)
     return job.finish(target, out)
+
+
+def _is_finite(value: Any) -> bool:
+    return bool(isinstance(value, numbers.Real)) and bool(abs(value) < 2**1023)
 
 
 def _terms(start: Any, step: Any, places: tuple[int, ...], dtype: DType) -> list[Any]:

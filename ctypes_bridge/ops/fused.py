@@ -6,25 +6,28 @@ import math
 import numbers
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from ..abi.signature import Parameter
 from ..binding.building import compile
 from ..binding.elements import check_elements
+from ..binding.kernel import Kernel
 from ..binding.library import Library
 from ..binding.mismatch import Mismatch
 from ..compiler.locations import KERNELS
-from ..compiler.parameters import scan_parameters
+from ..compiler.parameters import ScannedParameter, scan_parameters
 from ..compiler.tokens import Token, Unbalanced, flatten, tokenize
 from ..errors import ArgumentError, BuildError
 from ..runtime.array import DeviceArray
 from ..runtime.backend import Backend
-from ..runtime.host_arrays import Shape, checked_dtype
+from ..runtime.host_arrays import Shape, checked_dtype, host_array
 from ..runtime.selection import backend_named
 from .job import Job, overlap
-from .kernels import supported
+from .kernels import DTYPES, result_dtype
 from .reducing import Plan, cut_at
 from .reductions import Axis
 
@@ -56,14 +59,27 @@ def reduction(
     """A kernel that evaluates `map` for each element, and joins the values with `combine`.
 
     `combine` is an expression in `a` and `b`, which may be applied in any order, and which gives
-    `a` when `b` is `identity`. The result has `dtype`, or else the type of `map`.
+    `a` when `b` is `identity`. The result has `dtype`, or else the type of `map`, with integers
+    and bool widened to 64 bits.
     """
-    if isinstance(identity, numbers.Integral):
-        identity = f"(long long){int(identity) % 2**64}ull"
-    elif isinstance(identity, numbers.Real) and not math.isnan(identity):
-        identity = repr(float(identity)).replace("inf", "INFINITY")
-    result = {} if dtype is None else {"RESULT": supported("reduction", checked_dtype(dtype)).name}
-    return Reduction(parameters, preamble, MAP=map, COMBINE=combine, IDENTITY=identity, **result)
+    result = {} if dtype is None else {"RESULT": checked_dtype(dtype).name}
+    if not set(result.values()) <= set(DTYPES):
+        raise ArgumentError(f"reduction() takes {', '.join(DTYPES)} as dtype, got {dtype}.")
+    spelled = _literal(identity) if isinstance(identity, numbers.Real) else identity
+    made = Reduction(parameters, preamble, MAP=map, COMBINE=combine, IDENTITY=spelled, **result)
+    if isinstance(identity, numbers.Real) and abs(identity) != math.inf:
+        host_array(identity, result_dtype(made._main(backend_named(None))))  # It must fit.
+    return made
+
+
+def _literal(number: Any) -> str:
+    if isinstance(number, numbers.Integral) and -(2**63) <= int(number) < 2**64:
+        return f"{int(number)}{'ull' * (int(number) >= 2**63)}".replace(str(-(2**63)), "LLONG_MIN")
+    return (
+        repr(host_array(number, np.dtype(float)).item())
+        .replace("inf", "INFINITY")
+        .replace("nan", "NAN")
+    )
 
 
 class _Fused:
@@ -74,8 +90,13 @@ class _Fused:
 
     def __init__(self, parameters: str, preamble: str, **parts: object) -> None:
         scanned = scan_parameters(self._tokens("parameters", parameters))
+        scanned = tuple(replace(each, type=self._plain(each.type)) for each in scanned)
         self._names = names = [each.name for each in scanned]
-        if not all(names) or len(set(names)) < len(names) or "*" not in parameters:
+        if (
+            not all(names)
+            or len(set(names)) < len(names)
+            or not any("*" in each.type for each in scanned)
+        ):
             raise ArgumentError(
                 f"{self._name}() needs parameters with a name each, and at least one pointer, "
                 f'as in "const float* a, float scale". It got {parameters!r}.'
@@ -102,11 +123,34 @@ class _Fused:
                 f"#include <fused_{self._name}.cuh>\n",
             ]
         )
+        self._check_use(scanned, macros.get("EXPRESSION") or macros["MAP"])
         self._libraries: dict[Backend, Library] = {}
         self._library(backend_named(None))
 
     def __repr__(self) -> str:
         return f"cb.{self._name}({self._described})"
+
+    def _plain(self, ctype: str) -> str:
+        """A type with its pointer, if any, spelled one way. Those of a reduction are const."""
+        ctype = re.sub(r"\* ?const$|\[\]$", "*", ctype)
+        is_read = self._name == "reduction" and not re.search(r"\bconst\b", ctype)
+        return f"const {ctype}" if is_read and ctype.endswith("*") else ctype
+
+    def _check_use(self, scanned: Sequence[ScannedParameter], code: str) -> None:
+        """Catch the habits that other libraries teach."""
+        pointers = [each for each in scanned if "*" in each.type]
+        for name in (each.name for each in pointers if each.type.count("*") == 1):
+            if re.search(rf"(?<!\. )\b{name} \[ i \]", code):
+                raise ArgumentError(f"{self!r}: {name} stands for its element. Leave out the [i].")
+        written = {each.name for each in pointers if "const" not in re.findall(r"\w+", each.type)}
+        if self._name == "elementwise" and not written & set(code.split()):
+            raise ArgumentError(
+                f'{self!r} writes nothing. Assign to a pointer that is not const, as in "c = 2*a".'
+            )
+
+    def _main(self, backend: Backend) -> Kernel:
+        kernel: Kernel = self._library(backend)[self._kernel]
+        return kernel
 
     def _tokens(self, role: str, text: object) -> list[Token]:
         if not isinstance(text, str):
@@ -146,7 +190,7 @@ class _Fused:
             raise ArgumentError(
                 f"{self!r} takes {len(self._names)} arguments, got {len(arguments)}."
             )
-        declared = self._library(job.backend)[self._kernel]._declared.parameters[: len(arguments)]
+        declared = self._main(job.backend)._declared.parameters[: len(arguments)]
         operands, shapes = list(arguments), {}
         for place, (name, parameter) in enumerate(zip(self._names, declared, strict=True)):
             if parameter.type.kind == "pointer":
@@ -180,14 +224,20 @@ class Elementwise(_Fused):
             for other in set(arrays) - {place}:
                 if other not in written:
                     operands[other] = job.apart(operands[other], target, in_step=True)
-                elif overlap(operands[other], target) or arguments[other] is arguments[place]:
+                elif overlap(operands[other], target) or _share_host_memory(
+                    arguments[other], arguments[place]
+                ):
                     raise ArgumentError(
                         f"{self!r}: {name} and {self._names[other]} overlap, and both may be "
                         "written. Declare the one that is only read const."
                     )
         widest = max((operands[place] for place in arrays), key=lambda each: each.nbytes)
-        job.map(self._library(job.backend)[self._kernel], widest, *operands, math.prod(shape))
+        job.map(self._main(job.backend), widest, *operands, math.prod(shape))
         job.finish(widest, None)
+
+
+def _share_host_memory(a: Any, b: Any) -> bool:
+    return isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and np.shares_memory(a, b)
 
 
 class Reduction(_Fused):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,6 +21,7 @@ from .kernels import MOST_BLOCKS
 
 MAP_THREADS = 256
 MAP_BYTES_PER_THREAD = 32
+_PLACE = ("_address", "size", "nbytes")
 
 
 class Job:
@@ -49,7 +51,7 @@ class Job:
     def input(self, value: Any) -> DeviceArray:
         if id(value) in self._shared:
             return self._shared[id(value)]
-        host = host_array(value)
+        host = host_array(as_buffer(value))
         array = self.new(host.shape, host.dtype)
         array.set(host, stream=self.stream)
         return array
@@ -70,7 +72,7 @@ class Job:
 
     def writable(self, value: Any, role: str) -> Any:
         """A DeviceArray or a NumPy array."""
-        found = self._shared[id(value)] if is_on_device(value) else value
+        found = self._shared[id(value)] if is_on_device(value) else as_buffer(value)
         if not isinstance(found, (DeviceArray, np.ndarray)):
             raise self.error(f"needs an array as {role}, got {type(value).__name__}")
         if found._readonly if isinstance(found, DeviceArray) else not found.flags.writeable:
@@ -79,7 +81,7 @@ class Job:
 
     def copy_back(self, array: DeviceArray, host: Any) -> DeviceArray:
         self.context.check_not_recording("A result in a NumPy array")
-        self._results.append((array, host))
+        self._results.append((array, as_buffer(host)))
         return array
 
     def apart(self, x: DeviceArray, target: DeviceArray, in_step: bool = False) -> DeviceArray:
@@ -87,10 +89,7 @@ class Job:
 
         With `in_step`, each element is read by the thread that writes it.
         """
-        is_same = x._address == target._address and (x.size, x.nbytes) == (
-            target.size,
-            target.nbytes,
-        )
+        is_same = all(getattr(x, fact) == getattr(target, fact) for fact in _PLACE)
         return x.copy(stream=self.stream) if overlap(x, target) and not (in_step and is_same) else x
 
     def launch(self, kernel: Kernel, grid: Any, block: Any, *arguments: Any) -> None:
@@ -116,6 +115,12 @@ class Job:
 
 def is_on_device(value: Any) -> bool:
     return value is not None and (isinstance(value, DeviceArray) or is_device_memory(value))
+
+
+def as_buffer(value: Any) -> Any:
+    """Bytes and ctypes arrays as NumPy arrays that share their memory, and all else as it is."""
+    is_buffer = isinstance(value, (bytes, bytearray, memoryview, ctypes.Array))
+    return np.asarray(memoryview(value)) if is_buffer else value
 
 
 def overlap(a: DeviceArray, b: DeviceArray) -> bool:

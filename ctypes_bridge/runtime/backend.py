@@ -5,23 +5,18 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from ..errors import ArgumentError, CudaError
 from .allocators import DriverAllocator
 from .attributes import ATTRIBUTES
-from .context import Context
+from .context import Context, this_thread
 from .driver import NO_DEVICE, Driver
-
-if TYPE_CHECKING:
-    from .graph import Graph
 
 
 class _Here(threading.local):
     """`context` was current when this thread last looked. Launchers verify it."""
 
     context: Context | None = None
-    recording: Graph | None = None
 
 
 class Backend:
@@ -83,7 +78,7 @@ class Backend:
             inherited = None if is_main else self._main_context
             context = inherited if inherited and inherited.is_alive() else self._primary(0)
             self.driver.call("cuCtxSetCurrent", context.handle)
-        self.here.context = context
+        self.here.context = None if this_thread.recording else context
         if is_main:
             self._main_context = context
         return context

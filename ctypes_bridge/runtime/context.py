@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import threading
 from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -16,6 +17,13 @@ if TYPE_CHECKING:
     from .backend import Backend
     from .graph import Graph
     from .relay import Relay
+
+
+class _ThisThread(threading.local):
+    recording: Graph | None = None
+
+
+this_thread = _ThisThread()
 
 
 class Context:
@@ -52,11 +60,18 @@ class Context:
             )
 
     def check_not_recording(self, work: str) -> None:
-        if self.recording:
+        if self.recording or this_thread.recording:
             raise ArgumentError(
                 f"{work} cannot be part of a graph, and one is being captured. Do it before or "
                 "after the `with cb.capture()` block."
             )
+
+    def graph_for_work(self) -> Graph | None:
+        """The graph that takes this thread's work in this context, in place of the device."""
+        if self.recording is not this_thread.recording:
+            elsewhere = "on another device" if this_thread.recording else "from another thread"
+            self.check_not_recording(f"Work {elsewhere}")
+        return self.recording
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[Driver]:

@@ -9,9 +9,9 @@ from typing import Any
 
 from ..errors import ArgumentError, CudaError
 from . import transfer
-from .context import Context
+from .context import Context, this_thread
 from .pool import Block
-from .selection import current_context
+from .selection import GPU, SIM, current_context
 from .stream import LEGACY_STREAM, Stream, order, stream_in
 
 # This mode lets the recording thread allocate, and load kernels.
@@ -71,8 +71,6 @@ class Graph:
         self, blocks: Iterable[Block], others: Iterable[object], producers: Iterable[int]
     ) -> None:
         """Note what a piece of work touches, before it is recorded."""
-        if self._context.backend.here.recording is not self:
-            self._context.check_not_recording("Work from another thread")
         self._blocks.update(blocks)
         self._kept += others
         self._producers.update(set(producers) - {self.stream.handle})
@@ -93,19 +91,21 @@ def capture() -> Iterator[Graph]:
     The graph keeps their arrays alive. Work that it cannot record raises.
     """
     context = current_context()
-    driver, here = context.driver, context.backend.here
-    (here.recording._context if here.recording else context).check_not_recording("Another capture")
+    context.check_not_recording("Another capture")
+    driver = context.driver
     context.synchronize()
     graph, recorded = Graph(context), ctypes.c_uint64()
     driver.call("cuStreamBeginCapture", graph.stream.handle, _RELAXED)
     try:
-        context.launch_id, context.recording, here.recording = _NO_CONTEXT, graph, graph
+        # All launches of this thread, and all in this context, now take the slow path.
+        GPU.here.context = SIM.here.context = None
+        context.launch_id, context.recording, this_thread.recording = _NO_CONTEXT, graph, graph
         try:
             yield graph
         finally:
             end = driver.functions["cuStreamEndCapture"]
             status = end(graph.stream.handle, ctypes.byref(recorded))
-            context.launch_id, context.recording, here.recording = context.id, None, None
+            context.launch_id, context.recording, this_thread.recording = context.id, None, None
         if status:
             cause = driver.error(status, "The capture")
             raise CudaError(

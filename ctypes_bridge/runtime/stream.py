@@ -91,6 +91,7 @@ class Event:
 
     def synchronize(self) -> None:
         """Wait until the event has happened."""
+        self._context.check_not_recording("Waiting for an event")
         with self._context.entered() as driver:
             driver.call("cuEventSynchronize", self.handle)
 

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .context import this_thread
 from .driver import Driver
 from .host_arrays import HostArray
 from .pool import Block
 from .stream import LEGACY_STREAM, order, stream_in
 
-# Below this, starting threads takes longer than they save.
+# Below this, waking threads takes longer than they save.
 RELAYED_BYTES = 16 << 20
 
 
@@ -75,7 +76,7 @@ def _is_simple(block: Block, host: HostArray, stream: object) -> bool:
     context = block.context
     return (
         stream is None
-        and not block.exposed
+        and not (block.exposed or this_thread.recording)
         and 0 < host.nbytes < RELAYED_BYTES
         and context.driver.current_context_id() == context.launch_id
     )
@@ -90,7 +91,8 @@ def _copy_with_host(
         if size >= RELAYED_BYTES and driver.allocation_at(start) is None:
             from .relay import Relay
 
-            driver.call("cuStreamSynchronize", handle)
+            for earlier in {LEGACY_STREAM, handle}:
+                driver.call("cuStreamSynchronize", earlier)
             context.relay = context.relay or Relay(context)
             context.relay.copy(host, address, is_upload)
             return
@@ -108,7 +110,7 @@ def _access(block: Block, stream: object) -> Iterator[tuple[Driver, int]]:
     with context.entered() as driver:
         block.check_alive()
         queue = stream_in(context, stream)
-        if graph := context.recording:
+        if graph := context.graph_for_work():
             queue = graph._instead_of(queue)
             graph._keep([block], [], filter(None, [block.producer]))
         elif queue:

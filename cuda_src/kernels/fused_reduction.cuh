@@ -2,10 +2,12 @@
 #include "reduce.cuh"
 
 #ifndef FUSED_RESULT
-// The plus promotes bool and char to int, so that they count.
 auto fused_value(FUSED_ELEMENTS) -> decltype(+(FUSED_MAP));
-template <class Result, class... Elements>
-Result result_of(Result (*)(Elements...));
+
+// Integers are widened, as in NumPy's sum.
+template <class Value, class... Elements>
+builtin::If<builtin::is_among<Value, int, unsigned>, int64, Value> result_of(
+    Value (*)(Elements...));
 #define FUSED_RESULT decltype(result_of(fused_value))
 #endif
 
@@ -16,7 +18,19 @@ struct Fused {
   using State = Value;
   int unused;
 
-  __device__ State identity() const { return State(FUSED_IDENTITY); }
+  // For an integer, an infinite identity stands for the end of its range.
+  __device__ State identity() const {
+    const auto given = FUSED_IDENTITY;
+    using builtin::is_among;
+    if constexpr (is_among<decltype(given), const float, const double> &&
+                  is_among<State, uint8, int, long, int64, unsigned long, uint64>) {
+      constexpr State most = State(~0ull >> (64 - 8 * sizeof(State) + (State(-1) < 1)));
+      return given >= most ? most : given <= State(~most) ? State(~most) : State(given);
+    } else {
+      return State(given);
+    }
+  }
+
   __device__ Value map(FUSED_ELEMENTS) const { return Value(FUSED_MAP); }
   __device__ State combine(State a, State b) const { return State(FUSED_COMBINE); }
 

@@ -54,3 +54,6 @@ __device__ T term(T first, T step, Index i) {
   DEFINE_CONVERSION(T, uint8)
 
 FOR_EACH_DTYPE(DEFINE)
+#ifndef ONLY_DTYPE
+DEFINE(uint64)  // So that the sums of uint8 can be converted.
+#endif

@@ -71,6 +71,14 @@ def test_python_numbers_follow_the_array():
     check(cb.ops.multiply(x.astype(np.float16), 0.1), x.astype(np.float16) * np.float16(0.1))
     check(cb.ops.multiply(x.astype(np.float32), np.float64(2)), np.array([2.0, 4, 500]))
     check(cb.ops.subtract(2, 5), np.int64(-3))
+    check(cb.ops.multiply(x.astype(np.float32), np.int16(2)), np.float32([2, 4, 500]))
+
+
+def test_the_sums_of_bytes_can_be_used():
+    image = bytearray([1, 3, 4])
+    check(cb.ops.divide(image, cb.ops.sum(image)), np.array([1, 3, 4]) / 8)
+    check(cb.ops.astype(cb.ops.cumsum(bytes(image)), np.float32), np.float32([1, 4, 8]))
+    assert cb.ops.fill(image, 9) == bytearray([9, 9, 9])
 
 
 @each_dtype

@@ -64,9 +64,18 @@ def test_a_reduction(shape, axis):
 def test_the_dtype_of_a_reduction():
     x = np.arange(70000).astype(np.uint8)
     count = cb.reduction("const uint8_t* x, int length", "x > length", "a + b", 0)
-    check(count(x, 100), np.int32((x > 100).sum()))
+    check(count(x, 100), np.int64((x > 100).sum()))
     weighted = cb.reduction("const uint8_t* x", "x * i", "a + b", "0", dtype=np.float64)
     check(weighted(x), np.float64(x @ np.arange(70000)))
+
+
+def test_an_identity_is_never_cut_off():
+    x = np.array([5, 7], np.int32)
+    for identity in (np.inf, 2**63 - 1):
+        check(cb.reduction("int* x", "x", "min(a, b)", identity)(x), np.int64(5))
+    check(cb.reduction("int x[]", "x * 1.0", "fmin(a, b)", 10**19 * 2)(x), np.float64(5))
+    with pytest.raises(cb.ArgumentError, match="out of range"):
+        cb.reduction("const int* x", "x", "min(a, b)", 2**31, dtype=np.int32)
 
 
 @pytest.mark.parametrize(
@@ -84,16 +93,19 @@ def test_a_wrong_call(polynomial, arguments, message):
 
 
 def test_two_outputs_must_not_overlap():
-    x = cb.zeros(4, np.float32)
-    with pytest.raises(cb.ArgumentError, match="a and c overlap, and both may be written"):
-        cb.elementwise("float* a, float* c", "c = a + 1")(x, x)
+    kernel = cb.elementwise("float* const a, float* c", "c = a + 1")
+    for x in (cb.zeros(5, np.float32), np.zeros(5, np.float32)):
+        with pytest.raises(cb.ArgumentError, match="a and c overlap, and both may be written"):
+            kernel(x[1:], x[:-1])
 
 
 @pytest.mark.parametrize(
     ("parameters", "expression", "message"),
     [
         ("float* c", "c = q", r"Cannot build cb.elementwise\('float\* c', 'c = q'\): .*q"),
-        ("const float* c", "c = 1", "Cannot build"),
+        ("const float* a, float* c", "c = a = 1", "Cannot build"),
+        ("const float* a, float* c", "2 * a", "writes nothing"),
+        ("float* a, float* c", "c[i] = a[i]", r"Leave out the \[i\]"),
         ("float* c", "c = 1; }); other([] {", "closes nothing"),
         ("float* c", "c = 1\n#include <other.h>", "Put any preprocessor lines in preamble="),
         ("float* c", "c = 1 /* ", "needs plain C"),

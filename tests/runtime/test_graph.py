@@ -125,6 +125,15 @@ def test_what_cannot_be_captured_raises_and_spoils_nothing(lib, x, work, message
     assert x.get().tolist() == [3] * 3
 
 
+def test_work_on_another_backend_is_never_left_out(gpu, backend, lib, x):
+    launch = lib.grow[1, 3]
+    launch(x, 1)
+    with cb.use_backend("sim" if backend == "gpu" else "gpu"), cb.capture():
+        for work in (lambda: launch(x, 1), x.copy):
+            with pytest.raises(cb.ArgumentError, match="Work on another device"):
+                work()
+
+
 def test_a_launcher_that_uses_the_default_stream_spoils_the_graph(lib, x):
     with (
         pytest.raises(cb.CudaError, match="Something in it used the default stream"),

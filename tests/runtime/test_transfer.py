@@ -31,6 +31,8 @@ def test_large_copies_wait_for_earlier_kernels(runnable):
     slow_fill = runnable("basic.cu").slow_fill[1, 1]
     slow_fill(x, 10, 7, 100_000_000)
     assert x.get()[9] == 7
+    slow_fill(x, 10, 6, 100_000_000)
+    assert x.get(stream=cb.Stream())[9] == 6
     slow_fill(x, 10, 8, 100_000_000)
     x.set(np.ones(x.size, np.int32))
     assert x[9].item() == 1
