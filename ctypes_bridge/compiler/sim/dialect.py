@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ class Dialect:
     system: System
     is_clang: bool
     is_msvc: bool = False
+    llvm_version: int = 0
 
     @staticmethod
     def of(macros: str) -> Dialect:
@@ -24,7 +26,11 @@ class Dialect:
         system: System = (
             "windows" if "_WIN32" in defined else "macos" if "__APPLE__" in defined else "linux"
         )
-        return Dialect(system, "__clang__" in defined, "_MSC_VER" in defined)
+        found = re.search(r'__clang_version__ "(\d+)\.(\d+)\.(\d+)', macros)
+        version = tuple(map(int, found.groups())) if found else (0,)
+        if "__apple_build_version__" in defined:  # Apple has numbers of its own.
+            version = (15,) if version >= (14, 0, 3) else (13,)
+        return Dialect(system, "__clang__" in defined, "_MSC_VER" in defined, version[0])
 
     @property
     def base_flags(self) -> list[str]:
@@ -49,6 +55,15 @@ class Dialect:
         flags = ["-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv", "-fno-finite-loops"]
         flags += ["-fno-delete-null-pointer-checks", "-fno-math-errno"]
         flags += ["-w", "-Wno-narrowing", "-Wno-register"]
+        # Lanes pass a shuffle a variable that only their leader has set.
+        if self.llvm_version >= 14:
+            off = "disable" if self.llvm_version == 14 else "no-enable"
+            flags += ["-Xclang", f"-{off}-noundef-analysis"]
+        # A function that forgets its `return` still runs. GCC allows that only with this check.
+        if self.is_clang:
+            flags += ["-fno-strict-return"]
+        else:
+            flags += ["-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error"]
         # On the other systems, a large frame always touches each page of the stack.
         return flags + ["-fstack-clash-protection"] * (self.system == "linux")
 
