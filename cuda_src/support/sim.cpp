@@ -59,7 +59,7 @@ cb_status launch_kernel(const void* function, KernelHandle& handle, Slots slots,
   if (packet->shared_bytes + kernel.static_shared_bytes > cb_sim::usual_shared_bytes &&
       kernel.static_shared_bytes <= cb_sim::usual_shared_bytes)
     kernel.allowed_shared_bytes = cb_sim::most_shared_bytes - kernel.static_shared_bytes;
-  kernel.call(function, arguments.data());
+  kernel.call(arguments.data());
   const unsigned *grid = packet->grid, *block = packet->block;
   const cudaError_t error = cb_sim::launch_held({{grid[0], grid[1], grid[2]},
                                                  {block[0], block[1], block[2]},

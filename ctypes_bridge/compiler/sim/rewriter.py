@@ -83,17 +83,23 @@ class Rewriter:
         place = syntax.parameter_list(tokens)
         if place is None:
             return
-        types = [
-            f"decltype({each.name}){'...' * ('...' in each.type)}" if each.name else each.type
-            for each in scan_parameters(tokens[place].inside)
-        ]
+        self._rename(tokens[place].inside, {"__restrict"}, " ")  # host_defines.h says why.
+        parameters, arguments = [], ""
+        for each in scan_parameters(tokens[place].inside):
+            if each.name:
+                declared, pack = f"decltype({each.name})", "..." * each.type.endswith("...")
+                parameters.append(f"::cb_sim::Parameter<{declared}>{pack} {each.name}")
+                arguments += f", ::cb_sim::Argument<{declared}>({each.name}){pack}"
+            else:
+                parameters.append("int")
+                arguments += f", ::cb_sim::Unnamed<void({each.type})>()"
         name = string_literal(kernel.name or "")
         bounds = spell(kernel.attributes.get("launch_bounds", ()))
         self._edits[body.start, body.start + 1] = (
-            f"{{ struct __cb_kernel; ::cb_sim::record<__cb_kernel, void({', '.join(types)})>("
-            f"{name}, ::cb_sim::launch_bounds({bounds}), [=]() mutable -> void {{"
+            f"{{ struct __cb_kernel; ::cb_sim::record<__cb_kernel>({name}, "
+            f"::cb_sim::launch_bounds({bounds}), []({', '.join(parameters)}) -> void {{"
         )
-        self._edits[body.end - 1, body.end] = "}); }"
+        self._edits[body.end - 1, body.end] = f"}}{arguments}); }}"
         self._rename(body.inside, {"__func__", "__FUNCTION__"}, name)
 
     def _rename(self, tokens: Tokens, names: set[str], replacement: str) -> None:

@@ -48,7 +48,9 @@ cudaError_t check_part(const void* symbol, size_t size, size_t offset, cudaMemcp
 // What a kernel puts in a stream must wait its turn among the grids that the kernel launches.
 template <class Action>
 cudaError_t launch_from_kernel(const char* name, cudaStream_t stream, Action action) {
-  record<Action, void()>(name, 1, action);
+  kernel_of<Action>.name = name;
+  kernel_of<Action>.most_threads = 1;
+  hold_call(kernel_of<Action>, action);
   return launch_held({1, 1, 0, stream, false});
 }
 

@@ -93,7 +93,7 @@ bool run(Launch launch) {
 cudaError_t launch_untyped(const void* function, void** arguments, const Configuration& wanted) {
   const Kernel* const kernel = kernel_at(function);
   if (!kernel) return note(cudaErrorInvalidDeviceFunction);
-  kernel->call(function, arguments);
+  kernel->call(arguments);
   return launch_held(wanted);
 }
 

@@ -1,6 +1,6 @@
 // What the build rewrites kernels, launches and device variables into.
 //
-//   __global__ void k(int* p) { BODY }   void k(int* p) { record<...>("k", [=] { BODY }); }
+//   __global__ void k(int* p) { BODY }   void k(int* p) { record("k", [](int* p) { BODY }, p); }
 //   k<<<grid, block>>>(p)                k(p), Call()(grid, block)
 //   __shared__ float s[8];               a reference to what shared<float[8]>() hands out
 //
@@ -11,6 +11,7 @@
 #include <new>
 
 #include "../driver_types.h"
+#include "arguments.h"
 #include "thread.h"
 
 namespace cb_sim {
@@ -20,7 +21,7 @@ struct Kernel {
   unsigned most_threads;
   unsigned static_shared_bytes;
   int allowed_shared_bytes = -1;  // Until cudaFuncSetAttribute sets it.
-  void (*call)(const void* function, void** arguments);
+  void (*call)(void** arguments);
 };
 
 // `Tag` is a type that is local to one kernel.
@@ -72,44 +73,32 @@ void run_threads(const void* closure, Block* block) {
   }
 }
 
-template <class Signature>
-struct Untyped;
-
-template <class... Parameters>
-struct Untyped<void(Parameters...)> {
-  template <class... Values>
-  static void call_with(const void* function, [[maybe_unused]] void** rest, Values&... values) {
-    if constexpr (sizeof...(Values) == sizeof...(Parameters)) {
-      ((void (*)(Parameters...))function)(values...);
-    } else {
-      call_with(function, rest + 1, values..., next<sizeof...(Values), Parameters...>(*rest));
-    }
-  }
-
-  template <size_t Skipped, class First, class... Others>
-  static auto& next(void* argument) {
-    if constexpr (Skipped == 0) {
-      return *static_cast<First*>(argument);
-    } else {
-      return next<Skipped - 1, Others...>(argument);
-    }
-  }
-
-  static void call(const void* function, void** arguments) { call_with(function, arguments); }
-};
-
 constexpr unsigned launch_bounds(unsigned threads = 1024, unsigned = 0, unsigned = 0) {
   return threads;
 }
 
-template <class Tag, class Signature, class Body>
-void record(const char* name, unsigned most_threads, const Body& body) {
+template <class Body, class... Arguments>
+void hold_call(Kernel& kernel, Body body, Arguments... arguments) {
+  auto call = [=]() mutable { body(arguments.value()...); };
+  using Closure = decltype(call);
+  hold({&kernel, new Closure(call), run_threads<Closure>,
+        [](void* closure) { delete static_cast<Closure*>(closure); }});
+}
+
+template <class Body, class... Arguments>
+void hold_untyped(Kernel& kernel, Body body, [[maybe_unused]] void** rest, Arguments... arguments) {
+  (arguments.take(rest), ...);
+  hold_call(kernel, body, arguments...);
+}
+
+template <class Tag, class Body, class... Arguments>
+void record(const char* name, unsigned most_threads, Body body, const Arguments&... arguments) {
+  static const Body kept = body;
   Kernel& kernel = kernel_of<Tag>;
   kernel.name = name;
   kernel.most_threads = most_threads;
-  kernel.call = Untyped<Signature>::call;
-  hold({&kernel, new Body(body), run_threads<Body>,
-        [](void* closure) { delete static_cast<Body*>(closure); }});
+  kernel.call = [](void** rest) { hold_untyped(kernel_of<Tag>, kept, rest, Arguments()...); };
+  hold_call(kernel, body, arguments...);
 }
 
 // Adds one declaration to its kernel's total as the library loads, before any launch.

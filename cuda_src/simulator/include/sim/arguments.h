@@ -1,0 +1,58 @@
+// A kernel's arguments. As on a GPU they are bytes, for which no constructor or destructor runs.
+#pragma once
+
+namespace cb_sim {
+
+template <class Value>
+struct Argument {
+  Argument() = default;
+  explicit Argument(Value& value) {
+    __builtin_memcpy(bytes, (const void*)__builtin_addressof(value), sizeof(bytes));
+  }
+
+  // Reads the next of the arguments that cudaLaunchKernel was given.
+  void take(void**& rest) { __builtin_memcpy(bytes, *rest++, sizeof(bytes)); }
+  Value& value() { return *(Value*)bytes; }
+
+  alignas(Value) char bytes[sizeof(Value)];
+};
+
+template <class Value>
+struct Argument<Value&> {
+  Argument() = default;
+  explicit Argument(Value& value) : address(__builtin_addressof(value)) {}
+
+  void take(void**& rest) { __builtin_memcpy(&address, *rest++, sizeof(address)); }
+  Value& value() { return *address; }
+
+  Value* address;
+};
+
+// Stands for a parameter with no name, or for a pack of them.
+template <class Signature>
+struct Unnamed;
+
+template <class... Values>
+struct Unnamed<void(Values...)> {
+  void take(void**& rest) { rest += sizeof...(Values); }
+  int value() { return 0; }
+};
+
+template <class Value>
+constexpr bool copies_bytes = __is_trivially_constructible(Value, Value&);
+
+template <class Value, bool = copies_bytes<Value>>
+struct Passing {
+  using Type = Value;
+};
+
+template <class Value>
+struct Passing<Value, false> {
+  using Type = Value&;
+};
+
+// How a kernel's body receives its thread's copy of an argument.
+template <class Value>
+using Parameter = typename Passing<Value>::Type;
+
+}  // namespace cb_sim
