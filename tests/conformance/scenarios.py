@@ -10,7 +10,11 @@ import pytest
 import ctypes_bridge as cb
 
 SOURCES = Path(__file__).parent / "cuda"
-OPTIONS = {"nested_launches": ["-rdc=true"], "launches": ["--extended-lambda"]}
+OPTIONS = {
+    "nested_launches": ["-rdc=true"],
+    "launches": ["--extended-lambda"],
+    "lambdas": ["--extended-lambda"],
+}
 OUTCOME = np.dtype(
     [(name, "u4") for name in ("runs", "failures", "block", "thread")]
     + [("observed", "f8"), ("expected", "f8")]

@@ -69,3 +69,19 @@ def outline(
         )
         if words[first : first + 1] == ["{"] and syntax.find(plain, *syntax.CLASS_KEYS) < first:
             yield from outline(plain[first].inside, (*scope, " ".join(words[:first])), True)
+
+
+def device_lambdas(tokens: Tokens) -> Iterator[tuple[Token, bool]]:
+    """The body of each `__device__` lambda in host code, and whether the host can call it too."""
+    head = 0
+    for i, token in enumerate(tokens):
+        if token.text == "{":
+            marks = syntax.take_attributes(tokens[head:i])[1]
+            head = i + 1
+            if "device" in marks:
+                yield token, "host" in marks
+                continue
+        elif token.text in (";", "="):
+            head = i + 1
+        if token.inside:
+            yield from device_lambdas(token.inside)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from ..syntax import texts
 from ..tokens import Token, flatten, string_literal
@@ -14,6 +14,7 @@ _Place = tuple[str, int, str | None, int]
 
 def merge_host_view(device: Rewriter, host: Rewriter) -> None:
     """Give host functions the bodies that the host sees, and add what only the host declares."""
+    _merge_lambdas(device, host)
     ours = _by_place(device)
     names = {each.name for each in device.declarations if not each.is_member}
     waiting: list[Declaration] = []
@@ -34,9 +35,26 @@ def merge_host_view(device: Rewriter, host: Rewriter) -> None:
             if not own.runs_on_device:
                 device.replace(own.body, on_host)
             elif "constexpr" not in texts(own.plain):
-                on_device = device.result(own.body.start, own.body.end)
-                both = f"if (::cb_sim::on_device()) {on_device} else{_marker(own.body)}{on_host}"
-                device.replace(own.body, f"{{ {both} }}")
+                device.replace(own.body, _both(device, own.body, on_host))
+
+
+def _merge_lambdas(device: Rewriter, host: Rewriter) -> None:
+    """A host function's body is about to replace the device's, and its device lambdas with it."""
+    ours = defaultdict(list)
+    for body, _ in device.lambdas:
+        ours[body.file, body.line].append(body)
+    for theirs, is_for_both in host.lambdas:
+        if on_this_line := ours[theirs.file, theirs.line]:
+            own = on_this_line.pop(0)
+            if is_for_both:
+                host.replace(theirs, _both(device, own, host.result(theirs.start, theirs.end)))
+            else:
+                host.replace(theirs, device.result(own.start, own.end))
+
+
+def _both(device: Rewriter, body: Token, on_host: str) -> str:
+    on_device = device.result(body.start, body.end)
+    return f"{{ if (::cb_sim::on_device()) {on_device} else{_marker(body)}{on_host} }}"
 
 
 def _by_place(view: Rewriter) -> dict[_Place, Declaration]:

@@ -13,7 +13,7 @@ from .. import syntax
 from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
 from ..tokens import Token, flatten, spell, string_literal, tokenize
-from .outline import Declaration, outline
+from .outline import Declaration, device_lambdas, outline
 from .shifts import Shifts
 
 _SPACES = frozenset({"device", "constant", "managed"})
@@ -34,6 +34,7 @@ class Rewriter:
         self._edits: dict[tuple[int, int], str] = {}
         self.tokens = tokens = tokenize(text, system_dirs)
         self.declarations = list(outline(tokens))
+        self.lambdas: list[tuple[Token, bool]] = []
         self._shifts = Shifts(self.declarations)
         for declaration in self.declarations:
             if declaration.body is None:
@@ -44,6 +45,12 @@ class Rewriter:
                 self._rewrite_device_code(declaration.body.inside)
                 if declaration.is_kernel:
                     self._wrap_kernel(declaration, declaration.body)
+            if not declaration.runs_on_device and not _defines_class(declaration):
+                for body, is_for_both in device_lambdas(declaration.plain):
+                    self.lambdas.append((body, is_for_both))
+                    if not for_host:
+                        self.uses_volatile |= _has_volatile(declaration)
+                        self._rewrite_device_code(body.inside)
         kernels = {each.body.start for each in self.declarations if each.body and each.is_kernel}
         self._rewrite_everywhere(tokens, kernels, in_kernel=False)
 
