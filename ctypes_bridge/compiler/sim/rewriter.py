@@ -6,19 +6,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from .. import syntax
 from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
 from ..tokens import Token, flatten, spell, string_literal, tokenize
+from .device_library import DeviceLibrary
 from .outline import Declaration, device_lambdas, outline
 from .shifts import Shifts
 
 _SPACES = frozenset({"device", "constant", "managed"})
 _MARKS = _SPACES | {"global", "host", "shared", "launch_bounds"}
-_DEVICE_VERSIONS = frozenset({"printf", "clock"})
 _ASM = frozenset({"asm", "__asm__", "__asm"})
 
 
@@ -35,6 +35,7 @@ class Rewriter:
         self.tokens = tokens = tokenize(text, system_dirs)
         self.declarations = list(outline(tokens))
         self.lambdas: list[tuple[Token, bool]] = []
+        self._library = DeviceLibrary(tokens, self.declarations)
         self._shifts = Shifts(self.declarations)
         for declaration in self.declarations:
             if declaration.body is None:
@@ -74,6 +75,9 @@ class Rewriter:
 
     def insert(self, position: int, text: str) -> None:
         self._edits[position, position] = self._edits.get((position, position), "") + text
+
+    def _apply(self, edits: Iterable[tuple[Token, str]]) -> None:
+        self._edits.update(((token.start, token.end), text) for token, text in edits)
 
     def _erase(self, tokens: Tokens) -> None:
         """Token by token, since newlines and line markers may lie between them."""
@@ -137,18 +141,12 @@ class Rewriter:
     def _rewrite_device_code(self, tokens: Tokens) -> None:
         for shift in self._shifts.unbounded(tokens):
             self._edits[shift.start, shift.end] = f"{shift.text} ::cb_sim::Clamp() {shift.text}"
+        self._apply(self._library.edits(tokens))
         words = texts(tokens)
         for i, token in enumerate(tokens):
             self._rewrite_device_code(token.inside)
-            before = words[max(i - 2, 0) : i]
             if token.text in _ASM and "(" in words[i:]:
                 self._refuse_ptx(tokens[i : words.index("(", i) + 1])
-            elif token.text in _DEVICE_VERSIONS and words[i + 1 : i + 2] == ["("]:
-                if before == ["std", "::"]:
-                    self._erase(tokens[i - 2 : i])
-                elif before[-1:] in (["."], ["->"], ["::"]):
-                    continue
-                self._edits[token.start, token.end] = f" ::cb_sim::{token.text}"
 
     def _refuse_ptx(self, statement: Tokens) -> None:
         if texts(statement[-1].inside[:1]) != ['""']:  # That is only a barrier for the compiler.

@@ -24,6 +24,7 @@
 #include <new>
 
 #include "sim/atomics.h"
+#include "sim/heap.h"
 #include "sim/kernel.h"
 #include "sim/loads.h"
 #include "sim/shifts.h"

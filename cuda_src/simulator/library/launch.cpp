@@ -72,7 +72,12 @@ bool run(Launch launch) {
   const auto [size, block, shared_bytes, stream, is_cooperative] = launch.configuration;
   const auto run_threads = [](const void* closure, Block* block) {
     running_launch = static_cast<const Launch*>(closure);
-    running_launch->recorded.run_threads(running_launch->recorded.closure, block);
+    try {
+      return running_launch->recorded.run_threads(running_launch->recorded.closure, block);
+    } catch (...) {
+      // A fault never returns, so it must wait until the exception is over.
+    }
+    fault(cudaErrorLaunchFailure, "threw a C++ exception, as new[] does for a negative count");
   };
   const unsigned resident = multiprocessors * blocks_that_fit(kernel, volume(block), shared_bytes);
   const Grid grid{kernel.name, {size.x, size.y, size.z}, {block.x, block.y, block.z},

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "../include/driver_types.h"
+#include "exports.h"
 
 namespace cb_sim {
 namespace {
@@ -56,6 +57,20 @@ const Services Scheduler::services = {
     [](Block* block, size_t size, size_t alignment, const char*) {
       const Raised guard(of(block).is_in_runtime_);
       return new_shared_memory(size, alignment);
+    },
+    [](Block* block, size_t size) {
+      const Raised guard(of(block).is_in_runtime_);
+      void* start;
+      runtime::simAllocate(&start, size, Memory::device);
+      return start;
+    },
+    [](Block* block, void* start) {
+      const Raised guard(of(block).is_in_runtime_);
+      return runtime::simRelease(start, Memory::device) == cudaSuccess;
+    },
+    [](Block* block, const void* address, Allocation* found) {
+      const Raised guard(of(block).is_in_runtime_);
+      return runtime::simFind(address, found) == cudaSuccess;
     },
 };
 

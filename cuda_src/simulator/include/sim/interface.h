@@ -32,6 +32,7 @@ struct Meeting {
   const Bits* values;
 };
 
+struct Allocation;
 struct Block;
 
 // What a running CUDA thread can ask of the scheduler. Other threads run during the first five.
@@ -44,6 +45,11 @@ struct Services {
   void (*fault)(Block*, int error, const char* text);
   void (*print)(Block*, const char* format, va_list values);
   void* (*shared_variable)(Block*, size_t size, size_t alignment, const char* name);
+
+  // Device memory, for a thread that must not be stopped while it holds the allocator's lock.
+  void* (*allocate)(Block*, size_t size);
+  bool (*release)(Block*, void* start);
+  bool (*find)(Block*, const void* address, Allocation* found);
 };
 
 // A running block. The library runs its threads from `next` up to `end`, which may change.

@@ -1,0 +1,56 @@
+"""Common mistakes that could spoil the process's own memory, or never end."""
+
+import contextlib
+
+import numpy as np
+import pytest
+
+import ctypes_bridge as cb
+
+SOURCE = r"""
+#include <cooperative_groups.h>
+#include <cstdio>
+
+__global__ void free_in_every_thread(int*) {
+  __shared__ void* p;
+  if (threadIdx.x == 0) p = malloc(64);
+  __syncthreads();
+  free(p);
+}
+__global__ void delete_twice(int*) { int* p = new int[4]; delete[] p; delete[] p; }
+__global__ void negative_count(int* out) { *(int**)out = new int[out[0] - 1]; }
+__global__ void forget_sizeof(int* out) {
+  int* p = (int*)malloc(100);
+  for (int i = 0; i < 100; ++i) p[i] = i;
+  *out = p[7];
+  free(p);
+}
+__global__ void print_in_order() { printf("a"); ::printf("b"); ::std::printf("c"); }
+// MORE
+"""
+
+
+@pytest.fixture
+def lib(sim):
+    lib = cb.compile(source=SOURCE)
+    yield lib
+    out = np.full(1, 77, np.int32)
+    lib.forget_sizeof[1, 3](out)
+    assert out == 7
+
+
+@pytest.mark.parametrize("kernel", ["free_in_every_thread", "delete_twice"])
+def test_a_second_free(lib, kernel):
+    with pytest.raises(cb.KernelFault, match=rf"^{kernel}, .* freed 0x\w+, which is already free"):
+        getattr(lib, kernel)[8, 32](np.zeros(2, np.int32))
+
+
+def test_a_negative_count_for_new_leaves_python_alive(lib):
+    with contextlib.suppress(cb.KernelFault):  # g++ throws, and clang++ gives null.
+        lib.negative_count[1, 1](np.zeros(2, np.int32))
+
+
+def test_printf_keeps_its_order_however_it_is_named(lib, capfd):
+    lib.print_in_order[1, 1]()
+    cb.synchronize()
+    assert capfd.readouterr().out == "abc"
