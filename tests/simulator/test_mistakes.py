@@ -26,6 +26,18 @@ __global__ void forget_sizeof(int* out) {
   free(p);
 }
 __global__ void print_in_order() { printf("a"); ::printf("b"); ::std::printf("c"); }
+__global__ void overrun_dynamic(int* out) {
+  extern __shared__ int dynamic[];
+  dynamic[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+  __syncthreads();
+  *out = dynamic[threadIdx.x];
+}
+__global__ void overrun_static(int* out) {
+  __shared__ int fixed[256];
+  fixed[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+  __syncthreads();
+  *out = fixed[threadIdx.x];
+}
 // MORE
 """
 
@@ -54,3 +66,10 @@ def test_printf_keeps_its_order_however_it_is_named(lib, capfd):
     lib.print_in_order[1, 1]()
     cb.synchronize()
     assert capfd.readouterr().out == "abc"
+
+
+@pytest.mark.parametrize("kernel", ["overrun_dynamic", "overrun_static"])
+def test_a_global_index_into_shared_memory(lib, kernel):
+    with pytest.raises(cb.KernelFault, match=rf"^{kernel}, ") as fault:
+        getattr(lib, kernel)[32768, 256](np.zeros(1, np.int32))
+    assert fault.value.code == 700

@@ -5,11 +5,11 @@
 #include <stdio.h>
 
 #include <algorithm>
-#include <new>
 #include <thread>
 
 #include "../include/driver_types.h"
 #include "exports.h"
+#include "shared_memory.h"
 
 namespace cb_sim {
 namespace {
@@ -18,19 +18,11 @@ namespace {
 constexpr unsigned turns_per_round = 256;
 constexpr unsigned idle_rounds_before_yielding = 16;
 
-// Shared variables lie apart, so that a small overrun spoils nothing of the process's own.
-constexpr size_t shared_margin = 16 << 10;
-
 __thread Scheduler* current;
 
 // Stacks are pooled, since each takes two of the memory maps that a process may have.
 std::mutex spare_lock;
 std::vector<platform::Fiber*>& spare_fibers = *new std::vector<platform::Fiber*>;
-
-void* new_shared_memory(size_t size, size_t alignment) {
-  const std::align_val_t aligned{std::max<size_t>(alignment, 128)};
-  return static_cast<char*>(operator new(size + 2 * shared_margin, aligned)) + shared_margin;
-}
 
 // Sets a flag for as long as it lives.
 struct Raised {
