@@ -38,6 +38,7 @@ __global__ void overrun_static(int* out) {
   __syncthreads();
   *out = fixed[threadIdx.x];
 }
+__global__ void print_much() { printf("%1023d\n", 1); }
 // MORE
 """
 
@@ -73,3 +74,11 @@ def test_a_global_index_into_shared_memory(lib, kernel):
     with pytest.raises(cb.KernelFault, match=rf"^{kernel}, ") as fault:
         getattr(lib, kernel)[32768, 256](np.zeros(1, np.int32))
     assert fault.value.code == 700
+
+
+def test_a_launch_keeps_a_bounded_amount_of_output(lib, capfd):
+    lib.print_much[100, 100]()
+    cb.synchronize()
+    printed = capfd.readouterr()
+    assert len(printed.out.splitlines()) == 8 * 1024
+    assert "print_much printed more than 8 MiB" in printed.err

@@ -31,6 +31,10 @@ struct Job {
   std::mutex output_lock;
   std::map<Bits, std::string> output;  // By block, so that it is the same on every run.
 
+  // A GPU's buffer is bounded too, and an endless kernel must not fill the RAM.
+  static constexpr size_t most_output_bytes = 8 << 20;
+  std::atomic<size_t> output_bytes{0};
+
   bool claim_fault(int code) {
     int none = 0;
     return error.compare_exchange_strong(none, code);

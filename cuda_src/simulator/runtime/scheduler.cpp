@@ -42,9 +42,12 @@ const Services Scheduler::services = {
     [](Block* block, int error, const char* text) { of(block).fault(error, "%s", text); },
     [](Block* block, const char* format, va_list values) {
       const Raised guard(of(block).is_in_runtime_);
+      std::atomic<size_t>& written = of(block).job_->output_bytes;
+      if (written > Job::most_output_bytes) return;
       char text[16 << 10];
-      const int length = vsnprintf(text, sizeof(text), format, values);
-      of(block).output_.append(text, std::clamp<int>(length, 0, sizeof(text) - 1));
+      const int length =
+          std::clamp<int>(vsnprintf(text, sizeof(text), format, values), 0, sizeof(text) - 1);
+      if ((written += length) <= Job::most_output_bytes) of(block).output_.append(text, length);
     },
     [](Block* block, size_t size, size_t alignment, const char*) {
       const Raised guard(of(block).is_in_runtime_);

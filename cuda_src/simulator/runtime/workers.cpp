@@ -170,6 +170,10 @@ int runtime::simRun(const Grid* grid) {
     const std::lock_guard lock(output_lock);
     unprinted += text;
   }
+  if (job.output_bytes > Job::most_output_bytes)
+    fprintf(stderr,
+            "%.500s printed more than %u MiB, and the rest is lost. Print from fewer threads.\n",
+            grid->kernel, unsigned(Job::most_output_bytes >> 20));
   if (!job.error) return cudaSuccess;
   flush_device_output();
   memcpy(last_report, job.report, sizeof(last_report));
