@@ -39,7 +39,10 @@ __global__ void overrun_static(int* out) {
   *out = fixed[threadIdx.x];
 }
 __global__ void print_much() { printf("%1023d\n", 1); }
-// MORE
+__global__ void leave_grid() {
+  if (blockIdx.x != 1) cooperative_groups::this_grid().sync();
+}
+extern "C" void launch_leave_grid() { cudaLaunchCooperativeKernel((void*)leave_grid, 3, 37, 0); }
 """
 
 
@@ -82,3 +85,8 @@ def test_a_launch_keeps_a_bounded_amount_of_output(lib, capfd):
     printed = capfd.readouterr()
     assert len(printed.out.splitlines()) == 8 * 1024
     assert "print_much printed more than 8 MiB" in printed.err
+
+
+def test_a_block_that_ends_while_its_grid_waits(lib):
+    with pytest.raises(cb.KernelFault, match=r"^leave_grid, .* deadlock.* another block has ended"):
+        lib.launch_leave_grid()

@@ -21,7 +21,7 @@ struct Job {
 
   std::atomic<Bits> next_block{0};
   std::atomic<bool> is_spinning{false};  // Some block has only waited, for a good while.
-  unsigned grid_barrier[2] = {};
+  unsigned grid_barrier[3] = {};
 
   // The first fault stops the grid. Whoever sets `error` then writes `report`.
   std::atomic<int> error{0};

@@ -224,6 +224,8 @@ bool Scheduler::finish_round() {
 
 bool Scheduler::start_block() {
   keep_output();
+  if (block_.grid_barrier && running_ != home_)
+    __atomic_add_fetch(block_.grid_barrier + 2, 1, __ATOMIC_SEQ_CST);
   if (++block_number_ >= claimed_until_) {
     block_number_ = job_->next_block.fetch_add(job_->blocks_per_claim);
     claimed_until_ = block_number_ + job_->blocks_per_claim;

@@ -59,7 +59,8 @@ struct Block {
   Bits serial;    // Differs for each block that this OS thread runs.
   Extent index, size, grid;
   void* dynamic_shared;
-  unsigned* grid_barrier;  // Two words that all blocks share. Null unless launched cooperatively.
+  // Null unless launched cooperatively. A barrier's two words, and how many blocks have ended.
+  unsigned* grid_barrier;
   const Services* services;
 };
 

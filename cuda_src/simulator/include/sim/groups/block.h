@@ -20,6 +20,19 @@ inline void wait_for_others(const unsigned* barrier, unsigned generation) {
   while (__atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST) == generation) spin();
 }
 
+// A block that has ended will never arrive. It may also have ended just after the barrier opened,
+// so the count is read first.
+inline void wait_for_grid(const unsigned* barrier, unsigned generation) {
+  for (;; spin()) {
+    const unsigned ended = __atomic_load_n(barrier + 2, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST) != generation) return;
+    if (ended)
+      fault(cudaErrorLaunchFailure,
+            "is in a deadlock: it waits for its grid, but another block has ended. "
+            "Every block must reach each grid.sync()");
+  }
+}
+
 // The last warp of a block may be short.
 inline unsigned lanes_in_block() {
   const unsigned rest = blockDim.x * blockDim.y * blockDim.z - (running_block->rank - lane());
@@ -93,7 +106,7 @@ class grid_group : public thread_group {
 
   static void barrier_wait(arrival_token&& token) {
     if (thread_block::thread_rank() == 0)
-      cb_sim::wait_for_others(cb_sim::running_block->grid_barrier, token.generation);
+      cb_sim::wait_for_grid(cb_sim::running_block->grid_barrier, token.generation);
     __syncthreads();
   }
 
