@@ -50,7 +50,7 @@ class DeviceLibrary:
                     yield token, f" ::cb_sim::{word}"
             elif word == "new" and not self._has_own_operators:
                 if not (after == "(" and (later.isidentifier() or later in ("::", "("))):
-                    yield token, "new (::cb_sim::Heap()) "
+                    yield token, "new (::cb_sim::Heap{}) "
             elif word == "delete" and after != ";" and not self._has_own_operators:
                 is_array = after == "[" and not tokens[i + 1].inside
                 if is_array:

@@ -1,6 +1,6 @@
 // Device code's malloc, free, new and delete, which must not touch the process's own heap.
 //
-//   new T(x)     new (Heap()) T(x)
+//   new T(x)     new (Heap{}) T(x)
 //   delete p     Delete() = p
 //   delete[] p   DeleteArray() = p
 //
