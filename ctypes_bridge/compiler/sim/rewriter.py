@@ -13,12 +13,12 @@ from .. import syntax
 from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
 from ..tokens import Token, flatten, spell, string_literal, tokenize
+from . import symbols
 from .device_library import DeviceLibrary
 from .outline import Declaration, device_lambdas, outline
 from .shifts import Shifts
 
-_SPACES = frozenset({"device", "constant", "managed"})
-_MARKS = _SPACES | {"global", "host", "shared", "launch_bounds"}
+_MARKS = symbols.SPACES | {"global", "host", "shared", "launch_bounds"}
 _ASM = frozenset({"asm", "__asm__", "__asm"})
 
 
@@ -37,6 +37,7 @@ class Rewriter:
         self.lambdas: list[tuple[Token, bool]] = []
         self._library = DeviceLibrary(tokens, self.declarations)
         self._shifts = Shifts(self.declarations)
+        templates = symbols.variable_templates(self.declarations)
         for declaration in self.declarations:
             if declaration.body is None:
                 self._declare_symbols(declaration)
@@ -46,6 +47,8 @@ class Rewriter:
                 self._rewrite_device_code(declaration.body.inside)
                 if declaration.is_kernel:
                     self._wrap_kernel(declaration, declaration.body)
+            elif templates and not declaration.runs_on_device:
+                self._apply(symbols.instance_edits(declaration.body.inside, templates))
             if not declaration.runs_on_device and not _defines_class(declaration):
                 for body, is_for_both in device_lambdas(declaration.plain):
                     self.lambdas.append((body, is_for_both))
@@ -120,18 +123,10 @@ class Rewriter:
             self._rename(token.inside, names, replacement)
 
     def _declare_symbols(self, declaration: Declaration) -> None:
-        words = texts(declaration.plain)
-        if (
-            not _SPACES & declaration.attributes.keys()
-            or "shared" in declaration.attributes
-            or declaration.is_member
-            or {"template", "constexpr", "typedef", "operator"} & set(words)
-            or ("extern" in words and "=" not in words)
-            or syntax.parameter_list(declaration.plain) is not None
-        ):
+        if not symbols.defines_variables(declaration) or declaration.plain[0].text == "template":
             return
         is_managed = str("managed" in declaration.attributes).lower()
-        for name in syntax.declared_names(_without_class_body(declaration.plain)):
+        for name in symbols.qualified_names(_without_class_body(declaration.plain)):
             self.insert(
                 declaration.tokens[-1].end,
                 f"; static const bool __cb_symbol_{name.start} = "

@@ -50,6 +50,12 @@ class Call {
 bool declare_symbol(volatile void* variable, size_t size, bool is_managed);
 bool declare_symbol(const volatile void* variable, size_t size, bool is_managed);
 
+template <class Variable>
+Variable& as_symbol(Variable& variable, bool is_managed) {
+  if (!on_device()) declare_symbol(__builtin_addressof(variable), sizeof(variable), is_managed);
+  return variable;
+}
+
 // This loop is in the library, and not in the runtime, so that the kernel is inlined into it.
 template <class Body>
 void run_threads(const void* closure, Block* block) {
