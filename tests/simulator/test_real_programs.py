@@ -150,3 +150,23 @@ def test_all_warps_read_after_a_barrier_before_one_gets_through_its_shuffles(sim
     out = np.full(3 * 160, 77, np.int32)
     cb.compile(source=REUSED_SLOT).k[3, 160](out)
     assert set(out.tolist()) == {2 * 32 * 3}
+
+
+def test_macros_with_the_names_of_types_and_the_toolkits_lesser_headers(backend):
+    lib = cb.compile(
+        source="""
+        #define Function int
+        #include <cooperative_groups.h>
+        #include <cuda_fp16.h>
+        #include <device_types.h>
+        #include <driver_functions.h>
+        #include <library_types.h>
+        #include <sm_20_atomic_functions.h>
+        #include <sm_60_atomic_functions.h>
+        __global__ void k(Real* out, Function n) { *out = sqrtf(Value(n)); }
+        """,
+        defines={"Real": "float", "Value": "float"},
+    )
+    out = np.full(1, 77, np.float32)
+    lib.k[1, 1](out, 9)
+    assert out == 3

@@ -27,6 +27,7 @@ _LIBRARIES = {
     r"npp\w*(\.h)?$": "NPP",
     "nvrtc|nvJitLink": "NVRTC",
     r"nvjpeg|nvml|nvidia-ml|cupti|cufile|nvToolsExt|nvtx3/|nvshmem|nvsci": "NVIDIA's libraries",
+    "cuda_occupancy": "the occupancy calculator",
     r"cuda_(gl|egl|d3d\d+|vdpau)_interop|cuda(GL|EGL|D3D\d+)\.h": "graphics interoperation",
     r"(cuda_)?(texture|surface)_(types|\w+_functions)\.h|channel_descriptor": "textures",
 }

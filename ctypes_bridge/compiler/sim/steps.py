@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...errors import BuildError
 from .. import linking
-from ..locations import INCLUDE, SIMULATOR, SUPPORT, library_file_name
+from ..locations import INCLUDE, SUPPORT, library_file_name
 from ..recipe import BINARY_SUFFIXES, Recipe
 from ..sources import Staged
 from ..tokens import Unbalanced, files_in, tokenize
@@ -22,8 +22,8 @@ from .options import translate
 from .passes import merge_host_view
 from .rewriter import Rewriter
 from .runtime_objects import runtime_objects, source_files
+from .stand_ins import HEADERS, PRELUDE, write_stand_ins
 
-_HEADERS = SIMULATOR / "include"
 _CUDA_MACROS = [
     *("-D__CUDACC__", "-D__NVCC__", "-D__CUDA_ARCH_LIST__=800"),
     *("-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0"),
@@ -50,7 +50,7 @@ class CxxSteps:
         self.workshop = workshop
         self.notices: list[str] = []
         self.read_files: set[Path] = set()
-        self.system_dirs = tuple(os.path.normpath(each) + os.sep for each in (_HEADERS, INCLUDE))
+        self.system_dirs = tuple(os.path.normpath(each) + os.sep for each in (HEADERS, INCLUDE))
         self.has_two_views = "__CUDA_ARCH__" in staged.sources.text
         self.needs_math = bool(_MATH_WORDS.search(staged.sources.text))
 
@@ -60,7 +60,9 @@ class CxxSteps:
         self.command = [*cxx.command, *self.dialect.base_flags, *self.dialect.as_on_a_gpu]
         self.command += ["-std=c++17", "-O2", *self.own_flags, "-fno-lto"]
 
-        folders = [*staged.include_dirs, self._refusing_headers(staged), INCLUDE, _HEADERS]
+        self.stand_ins = workshop.folder / "stand-ins"
+        write_stand_ins(self.stand_ins, staged.sources)
+        folders = [*staged.include_dirs, self.stand_ins, INCLUDE, HEADERS]
         self.search = ["-DCB_SIMULATOR", *(f"-I{folder}" for folder in folders)]
         self.defines = [f"-D{define}" for define in recipe.defines]
 
@@ -145,7 +147,7 @@ class CxxSteps:
         prelude = []
         if source.endswith(".cu"):
             prelude = [*_CUDA_MACROS, *["-DCB_WITHOUT_MATH"] * (not self.needs_math)]
-            prelude += ["-include", str(_HEADERS / "cuda_runtime.h")]
+            prelude += ["-include", str(self.stand_ins / PRELUDE)]
         if self.system != "linux":
             prelude += ["-include", str(INCLUDE / "ctypes_bridge" / "redirect.h")]
         language = ["-x", "c" if source.endswith(".c") else "c++"]
@@ -164,13 +166,3 @@ class CxxSteps:
     def _command_for(self, source: str) -> list[str]:
         is_c = source.endswith(".c")
         return [word for word in self.command if not (is_c and word.startswith("-std="))]
-
-    def _refusing_headers(self, staged: Staged) -> Path:
-        """A folder with a stand-in for each refused header, which fails only if it is reached."""
-        folder = self.workshop.folder / "refused"
-        for name in staged.sources.other_headers:
-            feature = refusals.refused_library(name)
-            if feature and re.fullmatch(r"[\w-]+(/[\w-]+)*(\.\w+)?", name):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_text(f"#error {refusals.refusal(feature, f'<{name}>')}\n")
-        return folder
