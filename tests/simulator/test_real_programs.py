@@ -170,3 +170,26 @@ def test_macros_with_the_names_of_types_and_the_toolkits_lesser_headers(backend)
     out = np.full(1, 77, np.float32)
     lib.k[1, 1](out, 9)
     assert out == 3
+
+
+def test_wide_shifts_of_members_and_after_comparisons(backend):
+    lib = cb.compile(
+        source="""
+        struct __attribute__((packed)) Tight { char tag; unsigned bits; };
+        __global__ void k(unsigned* out, unsigned n) {
+          uint2 v = {~0u, ~0u}, *p = &v;
+          v.x >>= n;
+          p->y <<= n;
+          out[0] = v.x | v.y;
+          out[1] = n < 1 ? 7 : n < 2 ? 8 : 0xffffffffu >> n;
+          struct { unsigned low : 5; } local = {1};
+          Tight tight = {0, 1};
+          local.low <<= n - 30;
+          tight.bits <<= n - 29;
+          out[2] = local.low + tight.bits;
+        }
+        """
+    )
+    out = np.full(3, 77, np.uint32)
+    lib.k[1, 1](out, 32)
+    assert out.tolist() == [0, 0, 12]

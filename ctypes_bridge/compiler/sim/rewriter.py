@@ -16,7 +16,7 @@ from ..tokens import Token, flatten, spell, string_literal, tokenize
 from . import symbols
 from .device_library import DeviceLibrary
 from .outline import Declaration, device_lambdas, outline
-from .shifts import Shifts
+from .shifts import Shifts, variables_in
 
 _MARKS = symbols.SPACES | {"global", "host", "shared", "launch_bounds"}
 _ASM = frozenset({"asm", "__asm__", "__asm"})
@@ -36,7 +36,7 @@ class Rewriter:
         self.declarations = list(outline(tokens))
         self.lambdas: list[tuple[Token, bool]] = []
         self._library = DeviceLibrary(tokens, self.declarations)
-        self._shifts = Shifts(self.declarations)
+        self._shifts = Shifts(tokens, self.declarations)
         templates = symbols.variable_templates(self.declarations)
         for declaration in self.declarations:
             if declaration.body is None:
@@ -44,7 +44,7 @@ class Rewriter:
                 self.uses_volatile |= not _defines_class(declaration) and _has_volatile(declaration)
             elif declaration.runs_on_device and not for_host:
                 self.uses_volatile |= _has_volatile(declaration)
-                self._rewrite_device_code(declaration.body.inside)
+                self._rewrite_device_code(declaration.body.inside, variables_in(declaration.plain))
                 if declaration.is_kernel:
                     self._wrap_kernel(declaration, declaration.body)
             elif templates and not declaration.runs_on_device:
@@ -54,7 +54,7 @@ class Rewriter:
                     self.lambdas.append((body, is_for_both))
                     if not for_host:
                         self.uses_volatile |= _has_volatile(declaration)
-                        self._rewrite_device_code(body.inside)
+                        self._rewrite_device_code(body.inside, variables_in(declaration.plain))
         kernels = {each.body.start for each in self.declarations if each.body and each.is_kernel}
         self._rewrite_everywhere(tokens, kernels, in_kernel=False)
 
@@ -133,13 +133,13 @@ class Rewriter:
                 f"::cb_sim::declare_symbol(&{name.text}, sizeof({name.text}), {is_managed})",
             )
 
-    def _rewrite_device_code(self, tokens: Tokens) -> None:
-        for shift in self._shifts.unbounded(tokens):
+    def _rewrite_device_code(self, tokens: Tokens, variables: set[str]) -> None:
+        for shift in self._shifts.unbounded(tokens, variables):
             self._edits[shift.start, shift.end] = f"{shift.text} ::cb_sim::Clamp() {shift.text}"
         self._apply(self._library.edits(tokens))
         words = texts(tokens)
         for i, token in enumerate(tokens):
-            self._rewrite_device_code(token.inside)
+            self._rewrite_device_code(token.inside, variables)
             if token.text in _ASM and "(" in words[i:]:
                 self._refuse_ptx(tokens[i : words.index("(", i) + 1])
 

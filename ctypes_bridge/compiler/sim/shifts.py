@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import pairwise
 
-from ..syntax import Tokens, texts
-from ..tokens import Token
+from ..syntax import CLASS_KEYS, Tokens, texts
+from ..tokens import Token, flatten
 from .outline import Declaration
 
 _OPERATORS = frozenset({"<<", ">>", "<<=", ">>="})
@@ -17,22 +18,27 @@ _BINDS_TIGHTER = frozenset({"+", "-", "*"})
 class Shifts:
     """An operator that device code overloads is left alone: a template would take our marker."""
 
-    def __init__(self, declarations: Iterable[Declaration]) -> None:
+    def __init__(self, tokens: Tokens, declarations: Iterable[Declaration]) -> None:
+        self._tokens = tokens
         self._operators = set(_OPERATORS)
-        self._bit_fields: set[str] = set()
         for declaration in declarations:
             for word, following in pairwise(texts(declaration.plain)):
                 if word == "operator" and declaration.runs_on_device:
                     self._operators.discard(following)
-                elif following == ":" and declaration.is_member:
-                    self._bit_fields.add(word)
 
-    def unbounded(self, tokens: Tokens) -> Iterator[Token]:
+    @cached_property
+    def _unbindable(self) -> set[str]:
+        return set(_unbindable_members(self._tokens))
+
+    def unbounded(self, tokens: Tokens, variables: set[str]) -> Iterator[Token]:
         """The operators to rewrite among these tokens, but not within their brackets."""
         words = ["", "", *texts(tokens), "", ""]
-        open_angles = 0  # Comparisons count too, so a doubtful `>>` is taken to close templates.
+        open_angles = 0  # A doubtful `<` counts, so a doubtful `>>` is taken to close templates.
         for i, token in enumerate(tokens):
             earlier, before, word, after, later = words[i : i + 5]
+            is_value = before in variables and earlier != "::"
+            if word == "<" and (is_value or before == "(" or before[:1].isdigit()):
+                continue
             if word in ("<", ">"):
                 open_angles = max(open_angles + (1 if word == "<" else -1), 0)
             elif word == ";":
@@ -47,9 +53,30 @@ class Shifts:
                     "...",
                 )
                 is_small = after in _SMALL_COUNTS and later not in _BINDS_TIGHTER
-                # No reference binds to a bit-field, or to a member of a packed structure.
-                may_not_bind = "=" in word and (
-                    earlier in (".", "->") or before in self._bit_fields
-                )
+                may_not_bind = "=" in word and before in self._unbindable
                 if not (is_other_syntax or is_small or may_not_bind):
                     yield token
+
+
+def variables_in(function: Tokens) -> set[str]:
+    """Names that a function uses as no template is used, so that a `<` after one compares."""
+    words = ["", *flatten(function), ""]
+    return {
+        word
+        for before, word, after in zip(words, words[1:], words[2:], strict=False)
+        if after in ("=", ")", ",") and before not in ("<", ",", "::")
+    } | {"x", "y", "z"}
+
+
+def _unbindable_members(tokens: Tokens) -> Iterator[str]:
+    """No reference binds to a bit-field, or to a member of a packed structure."""
+    start = 0
+    for i, token in enumerate(tokens):
+        if token.text == ";":
+            start = i + 1
+        elif token.text == "{" and CLASS_KEYS & set(texts(tokens[start:i])):
+            is_packed = {"packed", "__packed__"} & set(flatten(tokens[start : i + 3]))
+            members = pairwise(texts(token.inside))
+            yield from (word for word, following in members if is_packed or following == ":")
+        if token.inside:
+            yield from _unbindable_members(token.inside)
