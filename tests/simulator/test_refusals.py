@@ -26,6 +26,10 @@ pytestmark = pytest.mark.usefixtures("sim")
         ("__global__ void __cluster_dims__(2, 1, 1) k() {}", "thread-block clusters"),
         ("void f(cudaGraph_t* graph) { cudaGraphCreate(graph, 0); }", "hand-built graphs"),
         ("void f() { cuInit(0); }", "driver API"),
+        ("void f() { cuDriverGetVersion(0); }", "driver API"),
+        ("CUarray array;", "driver API"),
+        ("void f(cudaGraph_t graph) { cudaGraphGetEdges(graph, 0, 0, 0); }", "hand-built graphs"),
+        ("#include <cuda_occupancy.h>", "occupancy calculator"),
     ],
 )
 def test_a_refused_feature_is_one_short_error_at_the_users_line(tmp_path, line, feature):
@@ -118,3 +122,13 @@ def test_an_option_that_the_simulator_does_not_know():
     cb.compile(source="", options="--use_fast_math -lineinfo -Xptxas -v -O3")
     with pytest.raises(cb.BuildError, match="does not know nvcc's option --ptx"):
         cb.compile(source="", options="--ptx")
+
+
+def test_a_users_own_surface_or_texture_does_not_hide_a_mistake():
+    source = """
+        __global__ void k(float* out) { float surface = 1; *out = surfac + surface; }
+        struct Mesh {};
+        __global__ void paint(Mesh mesh) { mesh.texture = 1; }
+    """
+    with pytest.raises(cb.BuildError, match=r"^source.cu:2: error: .*'surfac'"):
+        cb.compile(source=source)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from ..diagnostics import errors_in
 from ..syntax import Tokens
@@ -37,11 +38,11 @@ _NAMES = {
     r"wmma|nvcuda": "tensor cores",
     r"__cluster\w+|this_cluster|cluster_group|cudaLaunch\w+Cluster\w+": "thread-block clusters",
     r"cudaGraphics\w+|cudaGL\w+|cuda\w*External(Memory|Semaphore)\w*": "graphics interoperation",
-    r"cudaGraph(Create|Add\w+|Clone|GetNodes|\w*Node\w*Params|ExecUpdate\w*)"
+    r"cudaGraph(?!Launch|Upload|Instantiate|Destroy$|ExecDestroy|(Exec|Node)_t)[A-Z]\w+"
     r"|cuda(Kernel|Host|MemAlloc)NodeParams|cudaMemsetParams": "hand-built graphs",
-    r"CU(result|device|deviceptr|context|module|function|stream|event|tensorMap)|CUDA_SUCCESS"
-    r"|CU(mem|link|jit)\w+"
-    r"|cu(Init|(Ctx|Device|Mem|Module|Launch|Link|Stream|Get)[A-Za-z0-9_]+)": "CUDA's driver API",
+    r"CU[a-z]{3}\w*|CU_[A-Z_]+|CUDA_(SUCCESS|ERROR_\w+)"
+    r"|cu(Init|(Ctx|Device|Driver|Mem|Module|Launch|Link|Library|Stream|Event|Get|Func|Kernel|Array"
+    r"|Graph|Occupancy|Pointer|Tex|Surf|TensorMap|Ipc)[A-Za-z0-9_]+)": "CUDA's driver API",
 }
 
 _ATTRIBUTE = "cudaDeviceGetAttribute with cudaDevAttr"
@@ -93,9 +94,11 @@ def refused_header(log: str) -> str | None:
 
 def refused_name(tokens: Tokens, log: str) -> str | None:
     """A message about the first refused name that the compiler has complained of."""
-    complaints = "\n".join(error.text for error in errors_in(log))
+    complaints = "\n".join(error.text.partition("did you mean")[0] for error in errors_in(log))
     is_in_doubt = set(re.findall(r"\w+", complaints)).__contains__
-    for _, token in _with_previous(tokens):
+    for (_, token), (_, following) in pairwise(_with_previous(tokens)):
+        if token.text in ("texture", "surface") and following.text != "<":
+            continue  # CUDA's are templates, so this is a name of the user's.
         feature = _feature(_NAMES, token.text, whole=True) if token.is_word else None
         if feature and (is_in_doubt(token.text) or token.text.startswith("__cluster")):
             return f"{_place(token)}: error: {refusal(feature, token.text)}"
