@@ -13,7 +13,7 @@ from .. import syntax
 from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
 from ..tokens import Token, flatten, spell, string_literal, tokenize
-from . import symbols
+from . import shared_uses, symbols
 from .device_library import DeviceLibrary
 from .outline import Declaration, device_lambdas, outline
 from .shifts import Shifts, variables_in
@@ -35,6 +35,8 @@ class Rewriter:
         self.tokens = tokens = tokenize(text, system_dirs)
         self.declarations = list(outline(tokens))
         self.lambdas: list[tuple[Token, bool]] = []
+        self._scopes = {each.tokens[0].start: each.scope for each in self.declarations}
+        self._extern_shared: set[tuple[object, str]] = set()
         self._library = DeviceLibrary(tokens, self.declarations)
         self._shifts = Shifts(tokens, self.declarations)
         templates = symbols.variable_templates(self.declarations)
@@ -193,19 +195,31 @@ class Rewriter:
         kept = {token.start for token in plain if token.text not in dropped}
         self._erase([token for token in statement if token.start not in kept])
         self.insert(statement[0].start, " typedef ")
+        rest = tokens[start + len(statement) :]
+        after_label = shared_uses.from_first_label(rest)
         owner = "__cb_kernel" if in_kernel else "void"
         alignments = "".join(f", {each}" for each in _alignments(statement))
         for name in syntax.declared_names(_without_class_body(plain)):
             alias = f"__cb_shared_{name.start}"
             arguments = f"{alias}, {owner}, {name.start}{alignments}"
             storage = f"shared<{arguments}>({string_literal(name.text)})"
+            self._edits[name.start, name.end] = alias
             if "extern" in texts(plain):
                 storage = f"dynamic_shared<{alias}>()"
-            self._edits[name.start, name.end] = alias
-            self.insert(
-                statement[-1].end,
-                f"; static thread_local {alias}& {name.text} = ::cb_sim::{storage}",
-            )
+                declared = (self._scopes.get(statement[0].start, id(tokens)), name.text)
+                if declared in self._extern_shared:
+                    continue
+                self._extern_shared.add(declared)
+            definition = f"static thread_local {alias}& {name.text} = ::cb_sim::{storage}"
+            if "decltype" in self.text[name.end : tokens[-1].end]:
+                self._apply(shared_uses.decltypes(rest, name.text))
+            if after_label:
+                call = f"{alias}_variable::get()"
+                getter = f"static {alias}& get() {{ {definition}; return {name.text}; }}"
+                definition = f"struct {alias}_variable {{ {getter} }}; "
+                definition += f"static thread_local {alias}& {name.text} = {call}"
+                self._apply((use, call) for use in shared_uses.uses(after_label, name.text))
+            self.insert(statement[-1].end, f"; {definition}")
 
 
 def _mark(attribute: Tokens) -> str | None:

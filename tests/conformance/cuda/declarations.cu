@@ -27,3 +27,26 @@ SCENARIO(templates_and_qualified_names_are_symbols) {
   EXPECT_OK(cudaMemcpyToSymbol(::outer::inner::table<3>, ints, 12));
   read_symbols<<<1, 1>>>();
 }
+
+extern __shared__ float twice[];
+extern __shared__ float twice[];
+
+template <int Count>
+__global__ void jump_past(int which) {
+  switch (which) {
+    case 0:
+      __shared__ int skipped[Count];
+      skipped[0] = 1;
+      break;
+    case 1:
+      skipped[threadIdx.x] = threadIdx.x;
+      __syncthreads();
+      CHECK(skipped[2], 2);
+  }
+  __shared__ int model[Count];
+  decltype(model) copy = {4};
+  twice[threadIdx.x] = copy[0];
+  CHECK(sizeof(copy) + twice[threadIdx.x], 16);
+}
+
+SCENARIO(shared_variables_that_are_skipped_repeated_or_copied) { jump_past<3><<<2, 3, 12>>>(1); }

@@ -135,6 +135,17 @@ Variable& shared(const char* name) {
 }
 
 template <class Variable>
+struct Referred {
+  using Type = Variable;
+};
+
+template <class Variable>
+struct Referred<Variable&> : Referred<Variable> {};
+
+template <class Reference>
+using Referent = typename Referred<Reference>::Type;
+
+template <class Variable>
 Variable& dynamic_shared() {
   return *(Variable*)(on_device() ? running_block->dynamic_shared : &kernel_of<void>);
 }
