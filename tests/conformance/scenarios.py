@@ -12,6 +12,7 @@ import ctypes_bridge as cb
 SOURCES = Path(__file__).parent / "cuda"
 OPTIONS = {
     "nested_launches": ["-rdc=true"],
+    "declarations": ["-rdc=true"],
     "launches": ["--extended-lambda"],
     "lambdas": ["--extended-lambda"],
 }

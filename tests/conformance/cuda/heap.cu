@@ -1,5 +1,6 @@
 // Every form of new and delete in device code.
 #include <cstdlib>
+#include <new>
 
 #include "expect.cuh"
 
