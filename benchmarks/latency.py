@@ -74,7 +74,7 @@ def copies() -> Iterator[Timed]:
     )
     overwrites = ("(c.set(h), c)[1]", "c.copy_(torch.from_numpy(h))", *["(c.set(h), c)[1]"] * 2)
     downloads = ("a.get()", "a.cpu().numpy()", "a.get()", "a.get()")
-    for kib in (1, 64, 1 << 10, 16 << 10, 512 << 10):
+    for kib in (1, 64, 1 << 10, 32 << 10, 512 << 10):
         host = RNG.random(kib * 256, np.float32)
         spaces, calls = spaces_with({"h": host}, a=host, c=host), max(1, min(200, 50_000 // kib))
         size = f"{kib} KiB" if kib < 1024 else f"{kib >> 10} MiB"

@@ -26,13 +26,13 @@ _MOST_PARTS = 65535
 _MOST_SPARE_BYTES = 64 << 10
 
 # One block reads this much in the time that a second launch would take.
-SINGLE_PASS_BYTES = 512 << 10
+_SINGLE_PASS_BYTES = 512 << 10
 # Enough blocks to fill any card once, and the least and the most that each should read.
-FILLING_BLOCKS = 1056
-PART_BYTES = (16 << 10, 256 << 10)
-LANE_BYTES = 64
-COLUMN_BLOCKS = 2048
-COLUMN_LANES = 32
+_FILLING_BLOCKS = 1056
+_PART_BYTES = (16 << 10, 128 << 10)
+_LANE_BYTES = 64
+# A block of columns has more to do at its end, so those are fewer.
+_COLUMN_THREADS = 660 * 256
 
 
 @dataclass(frozen=True)
@@ -126,11 +126,11 @@ class Plan:
 def _rows(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int]]:
     row_bytes = cut.length * itemsize
     parts = 1
-    if row_bytes * cut.outer > SINGLE_PASS_BYTES:
-        part_bytes = _within(row_bytes * cut.outer // FILLING_BLOCKS, *PART_BYTES)
+    if row_bytes * cut.outer > _SINGLE_PASS_BYTES:
+        part_bytes = _within(row_bytes * cut.outer // _FILLING_BLOCKS, *_PART_BYTES)
         parts = _within(row_bytes // part_bytes, 1, _MOST_PARTS)
     most_lanes = 1024 if cut.outer * parts < 32 else 256
-    block = _rows_of(min(_power_below(row_bytes // parts // LANE_BYTES), most_lanes), cut.outer)
+    block = _rows_of(min(_power_below(row_bytes // parts // _LANE_BYTES), most_lanes), cut.outer)
     return (-(-cut.outer // block[1]), parts), block
 
 
@@ -141,15 +141,21 @@ def _rows_of(lanes: int, rows: int) -> tuple[int, int]:
 
 def _columns(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int, int]]:
     useful_x = _power_above(-(-cut.inner // 4))
-    y = min(256 // min(useful_x, COLUMN_LANES), _power_above(cut.length // 8))
+    y = min(256 // min(useful_x, 64 if cut.inner > 4096 else 32), _power_above(cut.length // 8))
     x = min(useful_x, 256 // y)
-    z = max(min(256 // (x * y), 64, _power_above(cut.outer)), 32 // (x * y))
+    if cut.inner % 4 and 256 < cut.inner <= 1024:
+        x, y = -(-cut.inner // 128) * 32, 1  # Blocks that split such rows would share sectors.
+    z = max(min(_power_below(256 // (x * y)), 64, _power_above(cut.outer)), 32 // (x * y))
     blocks = -(-cut.inner // (4 * x)) * -(-cut.outer // z)
-    is_small = cut.outer * cut.length * cut.inner * itemsize <= SINGLE_PASS_BYTES // 8
+    is_small = cut.outer * cut.length * cut.inner * itemsize <= _SINGLE_PASS_BYTES // 8
     parts = (
         1
         if is_small
-        else _within(min(COLUMN_BLOCKS // blocks, cut.length // max(64, 8 * y)), 1, _MOST_PARTS)
+        else _within(
+            min(_COLUMN_THREADS // (blocks * x * y * z), cut.length // max(64, 8 * y)),
+            1,
+            _MOST_PARTS,
+        )
     )
     return (blocks, parts), (x, y, z)
 

@@ -127,6 +127,12 @@ class Driver:
         return bool(status == 0)
 
     def current_context_id(self) -> int | None:
+        # Asking for the id of no context is an error, which compute-sanitizer would report.
+        handle = c_uint64()
+        self.functions["cuCtxGetCurrent"](ctypes.byref(handle))
+        return self.context_id() if handle else None
+
+    def context_id(self) -> int | None:
         value = c_uint64()
         return None if self.functions["cuCtxGetId"](None, ctypes.byref(value)) else value.value
 

@@ -21,8 +21,8 @@ from .host_arrays import HostArray
 from .pinned import PinnedPages
 from .stream import NON_BLOCKING
 
-MOST_LANES = 8
-BUFFER_BYTES = 4 << 20
+MOST_LANES = 12
+BUFFER_BYTES = 2 << 20
 
 _tasks: queue.SimpleQueue[tuple[_Lane, _Copy]] = queue.SimpleQueue()
 _threads: list[threading.Thread] = []
@@ -35,7 +35,6 @@ class _Copy:
     host: HostArray
     device: int
     is_upload: bool
-    piece: int
     offsets: Iterator[int]
     failures: list[Error] = field(default_factory=list)
 
@@ -50,8 +49,7 @@ class Relay:
 
     def copy(self, host: HostArray, device: int, is_upload: bool) -> None:
         """The device's memory must be idle. When this returns, even by an error, so is the copy."""
-        piece = min(BUFFER_BYTES, host.nbytes // (2 * len(self._lanes)) // 4096 * 4096)
-        copy = _Copy(host, device, is_upload, piece, iter(range(0, host.nbytes, piece)))
+        copy = _Copy(host, device, is_upload, iter(range(0, host.nbytes, BUFFER_BYTES)))
         own, *others = self._lanes
         with self._turn:
             try:
@@ -98,7 +96,7 @@ class _Lane:
         call, host, total = self._context.driver.call, copy.host.ctypes.data, copy.host.nbytes
         arriving = None
         for offset, (buffer, stream) in zip(offsets, itertools.cycle(self._buffers)):
-            size = min(copy.piece, total - offset)
+            size = min(BUFFER_BYTES, total - offset)
             if copy.is_upload:
                 call("cuStreamSynchronize", stream)
                 ctypes.memmove(buffer, host + offset, size)

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .context import this_thread
 from .driver import Driver
 from .host_arrays import HostArray
 from .pool import Block
 from .stream import LEGACY_STREAM, order, stream_in
 
 # Below this, waking threads takes longer than they save.
-RELAYED_BYTES = 16 << 20
+RELAYED_BYTES = 32 << 20
 
 
 def upload(block: Block, address: int, host: HostArray, stream: object) -> None:
@@ -76,9 +75,10 @@ def _is_simple(block: Block, host: HostArray, stream: object) -> bool:
     context = block.context
     return (
         stream is None
-        and not (block.exposed or this_thread.recording)
+        and not block.exposed
         and 0 < host.nbytes < RELAYED_BYTES
-        and context.driver.current_context_id() == context.launch_id
+        and context.backend.here.context is context
+        and context.driver.context_id() == context.launch_id
     )
 
 

@@ -41,6 +41,8 @@ struct Extreme {
 
   template <int Count, class Position>
   __device__ State gather(const Value (&values)[Count], Position position) const {
+    if (!(option & wants_position))
+      return {pairwise<Count>(values, [](Value a, Value b) { return a > b || a != a ? a : b; }), 0};
     Value best = values[0];
     int found = 0;
 #pragma unroll

@@ -201,8 +201,9 @@ __device__ void reduce_parts(Op op, const void* partials, Index count, Index par
   const Index i = Index(blockIdx.x) * blockDim.y + threadIdx.y;
   const auto* const states = static_cast<const typename Op::State*>(partials);
   auto state = op.identity();
-#pragma unroll 4
-  for (Index part = threadIdx.x; i < count && part < parts; part += blockDim.x)
+  const int end = i < count ? parts : 0;
+#pragma unroll 8
+  for (int part = threadIdx.x; part < end; part += blockDim.x)
     state = op.combine(state, states[i * parts + part]);
   state = across_threads<16>(op, state, blockDim.x, 1);
   if (i < count && threadIdx.x == 0) op.finish(state, length, out, i);

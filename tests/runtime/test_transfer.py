@@ -9,7 +9,7 @@ import ctypes_bridge as cb
 from ctypes_bridge.runtime.transfer import RELAYED_BYTES
 
 pytestmark = pytest.mark.usefixtures("backend")
-LARGE = 3 * RELAYED_BYTES + 12345
+LARGE = 2 * RELAYED_BYTES + 12345
 
 
 def noise(size, seed=0):
@@ -53,7 +53,7 @@ def test_threads_take_turns():
     agreed = []
 
     def round_trip(seed):
-        host = noise(2 * RELAYED_BYTES + seed, seed)
+        host = noise(RELAYED_BYTES + seed, seed)
         agreed.append(np.array_equal(cb.to_device(host).get(), host))
 
     threads = [threading.Thread(target=round_trip, args=[seed]) for seed in range(4)]
