@@ -11,15 +11,20 @@ from pathlib import Path
 import ctypes_bridge as cb
 from ctypes_bridge.compiler.files import stamp
 from ctypes_bridge.compiler.gpu.toolkit import NVCC_VARIABLE, find_nvcc
-from ctypes_bridge.compiler.locations import BUILT_LIBRARIES, KERNELS, library_file_name
+from ctypes_bridge.compiler.locations import (
+    BUILT_LIBRARIES,
+    KERNELS,
+    is_built_in,
+    library_file_name,
+)
 from ctypes_bridge.compiler.sim.cxx import CXX_VARIABLE, find_cxx
 
 
 def build_one(source: Path, backend: str, arch: list[str] | None) -> bool:
     output = BUILT_LIBRARIES / library_file_name(source.stem, backend)
-    before = stamp(output)
+    before, checked = stamp(output), False if is_built_in(source) else None
     try:
-        cb.build(source, output=output, backend=backend, arch=arch)
+        cb.build(source, output=output, backend=backend, arch=arch, checked=checked)
     except cb.Error as error:
         sys.stderr.write(f"failed      {output.name}\n{error}\n")
         return False

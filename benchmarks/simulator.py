@@ -79,7 +79,7 @@ def per_thread(launch: Any, problem: Problem, place: Callable[[Any], Any]) -> Ca
 
 
 def ours(name: str, problem: Problem) -> Callable[[], float]:
-    kernel = cb.compile(SOURCE)[name]
+    kernel = cb.compile(SOURCE, checked=False)[name]
     return per_thread(kernel[problem.grid, problem.block], problem, cb.to_device)
 
 
@@ -100,7 +100,7 @@ def peak_kib_with(blocks: int) -> float:
 
     source = "__global__ void k(int* n) { __syncthreads(); atomicAdd(n, threadIdx.x == 0); }"
     count = cb.zeros(1, np.int32)
-    cb.compile(source=source).k[blocks, 256](count)
+    cb.compile(source=source, checked=False).k[blocks, 256](count)
     assert count.item() == blocks
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
@@ -109,7 +109,9 @@ def main() -> None:
     measures = {
         "add": ours("add", add(4096)),
         "add, 10M threads": ours("add", add(40960)),
-        "add, C loop": per_thread(cb.compile(SOURCE).add_on_host, add(4096), np.asarray),
+        "add, C loop": per_thread(
+            cb.compile(SOURCE, checked=False).add_on_host, add(4096), np.asarray
+        ),
         "block_sums": ours("block_sums", block_sums(1024)),
         "matmul": ours("matmul", matmul(256)),
         "churn, 1 core": lambda: in_new_process("churn_on", 1),

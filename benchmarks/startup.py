@@ -44,7 +44,9 @@ def main() -> None:
     forbid_processes = "sys.addaudithook(lambda e, _: e == 'subprocess.Popen' and sys.exit(e))"
     compile_ = f"cb.compile(sys.argv[1], backend='gpu', arch={None if cb.has_gpu() else card!r})"
     # A new define misses the cache, which still holds the simulator's own code.
-    for_simulator = "cb.compile(sys.argv[1], backend='sim', defines={'NOW': time.time()})"
+    for_simulator = (
+        "cb.compile(sys.argv[1], backend='sim', checked=False, defines={'NOW': time.time()})"
+    )
 
     # The prebuilt file is hidden, as in a fresh installation.
     hidden = "import ctypes_bridge.binding.loading as it; it.BUILT_LIBRARIES /= 'none'"

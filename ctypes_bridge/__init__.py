@@ -34,6 +34,7 @@ _LAZY = {
     "binding.building": ("build", "compile"),
     "binding.library": ("Library",),
     "binding.loading": ("load",),
+    "binding.profiling": ("profile_memory",),
     "ops": ("ops",),
     "ops.fused": ("elementwise", "reduction"),
     "random": ("random",),
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from .binding.building import build, compile
     from .binding.library import Library
     from .binding.loading import load
+    from .binding.profiling import profile_memory
     from .ops.fused import elementwise, reduction
     from .runtime.device_info import devices
     from .runtime.graph import capture
@@ -99,6 +101,7 @@ __all__ = [
     "load",
     "ops",
     "pinned_empty",
+    "profile_memory",
     "random",
     "reduction",
     "release_memory",

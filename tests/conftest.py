@@ -46,6 +46,7 @@ def session_cache(tmp_path_factory):
 def cache(tmp_path, monkeypatch):
     """A cache of the test's own, with nothing but the simulator's runtime, which builds slowly."""
     if (runtime := Path(os.environ["CTYPES_BRIDGE_CACHE"], "simulator")).exists():
+        (tmp_path / "cache").mkdir(mode=0o700)
         finished = shutil.ignore_patterns("*.lock", "*.tmp", ".*")
         shutil.copytree(runtime, tmp_path / "cache" / "simulator", ignore=finished)
     monkeypatch.setenv("CTYPES_BRIDGE_CACHE", str(tmp_path / "cache"))
@@ -102,7 +103,8 @@ def sim(monkeypatch):
 
 @functools.cache
 def _compiled(name, backend):
-    return cb.compile(KERNELS / name, backend=backend, **_options_for(backend))
+    """Unchecked, as only then does a call on the simulator take the path that it does on a GPU."""
+    return cb.compile(KERNELS / name, backend=backend, checked=False, **_options_for(backend))
 
 
 def _options_for(backend):

@@ -27,6 +27,31 @@ def read_binary(content: Content) -> Binary | None:
     return None
 
 
+def section_named(content: bytes, name: str) -> tuple[bytes, int]:
+    """A section of an ELF or PE file, and the address that the file's own start has in it."""
+    file, base = Bytes(content), 0
+    if content.startswith(b"MZ"):
+        (start,) = file.numbers("I", 0x3C)
+        count, symbols_at, symbol_count, more, base = file.numbers("6xH4xIIH26xQ", start)
+        first = start + 24 + more
+        for at in range(first, first + 40 * count, 40):
+            short = content[at : at + 8].rstrip(b"\0")
+            # A long name is an offset into the strings that follow the symbols.
+            if (
+                short.startswith(b"/")
+                and file.string(symbols_at + 18 * symbol_count + int(short[1:])) == name
+            ):
+                size, offset = file.numbers("8xI8xI", at)
+                return content[offset : offset + size], base
+    elif content.startswith(b"\x7fELF"):
+        sections_at, count, names = file.numbers("40xQ12xHH", 0)
+        sections = file.table("I20xQQ24x", sections_at, count)
+        for own_name, offset, size in sections:
+            if file.string(sections[names][1] + own_name) == name:
+                return content[offset : offset + size], base
+    return b"", base
+
+
 def _elf(file: Bytes) -> Binary:
     word_size, byte_order, kind, machine = file.numbers("4xBB10xHH", 0)
     processor = _ELF_PROCESSORS.get(machine, f"processor {machine}")

@@ -41,6 +41,7 @@ class Manifest:
     backend: str
     architectures: tuple[str, ...] = ()
     toolkit: str = ""
+    checked: bool = False
     functions: tuple[Signature, ...] = ()
     variables: tuple[Variable, ...] = ()
     types: Mapping[str, CType] = field(default_factory=dict)
@@ -98,6 +99,7 @@ def _manifest(document: dict[str, Any]) -> Manifest:
         backend=_one_of(document["backend"], ("gpu", "sim")),
         architectures=_names(document["architectures"]),
         toolkit=_typed(document["toolkit"], str),
+        checked=_typed(document["checked"], bool),
         functions=tuple(_signature(row, table) for row in document["functions"]),
         variables=tuple(
             Variable(_typed(row["name"], str), _symbol(row), table[row["type"]])

@@ -42,14 +42,16 @@ def compile(
     options: Names = None,
     arch: Architectures = None,
     backend: str | None = None,
+    checked: bool | None = None,
 ) -> Library:
     """Build CUDA C++ files, or a `source` string, and load the result. Builds are cached.
 
     `instantiate` names template instances, such as "scale<float, 4>". `defines` is a dict, or a
-    list of "NAME=value". `libraries` are names or paths, and `options` are flags for nvcc.
+    list of "NAME=value". `libraries` are names or paths, and `options` are flags for nvcc. On
+    the simulator, `checked=False` gives the fast build, which looks for no bugs.
     """
     recipe = make_recipe(
-        paths, source, instantiate, defines, include_dirs, libraries, options, arch
+        paths, source, instantiate, defines, include_dirs, libraries, options, arch, checked
     )
     toolchain = toolchain_for(recipe, backend)
     built = cached_build(recipe, toolchain)
@@ -62,9 +64,10 @@ def compile(
                 f"Cannot instantiate {name}: the source has changed since this library was built. "
                 "Call cb.compile() again."
             )
-        return _load(cached_build(replace(recipe, instantiate=(instance_name(name),)), toolchain))
+        instance = replace(recipe, instantiate=(instance_name(name),))
+        return _load(cached_build(instance, toolchain), recipe)
 
-    module = _load(built)
+    module = _load(built, recipe)
     for notice in module.manifest.notices:
         warnings.warn(notice, FutureWarning, stacklevel=2)
     return Library(module, build_instance)
@@ -82,6 +85,7 @@ def build(
     options: Names = None,
     arch: Architectures = None,
     backend: str | None = None,
+    checked: bool | None = None,
 ) -> Path:
     """Build as `compile` does, write the library to `output`, and return its path.
 
@@ -90,7 +94,7 @@ def build(
     a machine that has none.
     """
     recipe = make_recipe(
-        paths, source, instantiate, defines, include_dirs, libraries, options, arch
+        paths, source, instantiate, defines, include_dirs, libraries, options, arch, checked
     )
     return build_files(recipe, backend, output, stub)[0]
 
@@ -112,7 +116,14 @@ def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:
     return Nvcc(find_nvcc(), GPU.architectures() if needs_cards else ())
 
 
-def _load(built: Built) -> Module:
+def _load(built: Built, recipe: Recipe) -> Module:
+    module = _open(built)
+    if module.reporter and recipe.source is not None:
+        module.reporter.source = recipe.source
+    return module
+
+
+def _open(built: Built) -> Module:
     for path in built.linked:
         if _linked_stamps.setdefault(path, stamp(path)) != stamp(path):
             raise LoadError(

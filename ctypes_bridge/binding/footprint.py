@@ -15,12 +15,16 @@ from .staging import Staging
 
 
 class Footprint:
-    """`kept` holds the objects that the call's pointers lead into."""
+    """`kept` holds the objects that the call's pointers lead into.
+
+    `slices` has the start and size of what each pointer may reach, for the checker.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.staging = Staging()
         self.kept: list[object] = []
+        self.slices: list[tuple[int, int]] = []
         self._context: Context | None = None
         self._device: int | None = None
         self._blocks: list[Block] = []

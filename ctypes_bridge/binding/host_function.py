@@ -42,7 +42,7 @@ class HostFunction:
         result = ctypes.create_string_buffer(result_type.size)
         with (
             call.footprint.in_place(is_kernel=False) as context,
-            module.running(self._declared.name, context),
+            module.running(self._declared.name, context, call.footprint.slices),
         ):
             if context and not self._takes_stream:
                 context.check_not_recording(f"{self.signature} has no cudaStream_t, so it")

@@ -133,7 +133,7 @@ class Kernel:
     @functools.cached_property
     def _factory(self) -> LauncherFactory | None:
         module = self._module
-        if module.is_synchronous or not module.backend.is_available():
+        if module.is_synchronous or module.manifest.checked or not module.backend.is_available():
             return None
         return launcher_factory(self._declared, module.backend, self._entry)
 
@@ -164,7 +164,7 @@ class Kernel:
             assert context is not None
             packed = configuration.packed(call.stream_handle)
             packet.HEADER.pack_into(call.packet, 0, packed, flags, 0)
-            with self._module.running(self._declared.name, context):
+            with self._module.running(self._declared.name, context, call.footprint.slices):
                 if status := self._entry(bytes(call.packet)):
                     raise self._error(status, configuration)
 

@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 from ..abi.examination import check_fits_this_machine, examine
-from ..compiler.locations import BUILT_LIBRARIES, INCLUDE, KERNELS, library_file_name
+from ..compiler.locations import BUILT_LIBRARIES, INCLUDE, KERNELS, is_built_in, library_file_name
 from ..compiler.recipe import PathLike, Recipe
 from ..errors import ArgumentError, LoadError, suggestion
 from ..runtime.selection import backend_named
@@ -34,7 +34,7 @@ def load(path_or_name: PathLike, declarations: PathLike | None = None) -> Librar
     if path == KERNELS / f"{path_or_name}.cu":
         from .building import compile
 
-        built = compile(path)
+        built = compile(path, checked=False if is_built_in(path) else None)
         if declarations is None:
             return built
         path = built.path

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +28,12 @@ class Module:
         self.backend = backend = backend_named(manifest.backend)
         self.is_synchronous = launches_are_synchronous()
         self._handle = handle
+        self.reporter = None
         if manifest.backend == "sim":
+            from .checking import reporter_for
+
             offer_runtime(handle)
+            self.reporter = reporter_for(handle, manifest.checked)
         elif backend.is_available():
             version = backend.driver.get("cuDriverGetVersion", result=ctypes.c_int)
             check_fits_gpus(manifest, backend.architectures(), version, str(path))
@@ -47,14 +51,20 @@ class Module:
         return entry
 
     @contextlib.contextmanager
-    def running(self, name: str, context: Context | None) -> Iterator[None]:
+    def running(
+        self, name: str, context: Context | None, slices: Sequence[tuple[int, int]]
+    ) -> Iterator[None]:
         """Note a call, for the report of a later fault, and wait for it if launches are to."""
         waits = self.is_synchronous and context is not None and not context.recording
         if context:
             if waits:
                 context.driver.recent.clear()
             context.driver.recent.append(name)
-        yield
+        if self.reporter and self.manifest.checked:
+            with self.reporter.watching(slices):
+                yield
+        else:
+            yield
         if context and waits:
             context.synchronize()
 
@@ -75,7 +85,8 @@ class Module:
         name, _, text = detail.partition(": ")
         if status == KERNEL_FAULT:
             code, _, name = name.partition(" ")
-            return KernelFault(f"{text}.", int(code), name)
+            assert self.reporter is not None
+            return KernelFault(self.reporter.readable(text), int(code), name)
         if self.backend.is_available():
             return self.backend.driver.explain(status, f"{subject} failed", name, text)
         return CudaError(

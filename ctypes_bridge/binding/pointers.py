@@ -50,6 +50,7 @@ class PointerWriter:
         elif self._is_usable_in_place(pointee, host):
             self.footprint.staging.leave_in_place(host, not pointee.const)
             address = host.ctypes.data
+            self.footprint.slices.append((address, host.nbytes))
         else:
             on_device = self.memory == "device"
             self.footprint.staging.add(host, on_device, not pointee.const, target, offset)
@@ -176,6 +177,7 @@ class PointerWriter:
             raise Mismatch("was freed, through its gpudata") from None
         self.footprint.use_block(block)
         self.room = array.nbytes
+        self.footprint.slices.append((array._address, array.nbytes))
         return array._address
 
     def _foreign_array(self, pointee: CType, array: ForeignArray, value: object) -> int:
@@ -212,6 +214,7 @@ class PointerWriter:
                 raise Mismatch("needs host memory, got a device address", "Copy it to the host.")
             self.footprint.use_allocation(allocation)
             self.footprint.kept.append(value)
+            self.footprint.slices.append((allocation.start, allocation.size))
             self.room = allocation.start + allocation.size - address
             return address
         on_host = in_range and is_readable(address)

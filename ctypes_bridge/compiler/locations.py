@@ -36,6 +36,11 @@ def include_dir() -> str:
     return str(INCLUDE)
 
 
+def is_built_in(source: Path) -> bool:
+    """Such a file of `cuda_src/kernels` is built unchecked. Any other there is the user's."""
+    return source.stem == "vector_add" or source.stem.startswith("ops_")
+
+
 def library_file_name(name: str, backend: str, system: System = THIS_SYSTEM) -> str:
     return f"{name}{'.sim' * (backend == 'sim')}{'.dll' if system == 'windows' else '.so'}"
 

@@ -154,6 +154,7 @@ class _Build:
             backend=backend,
             architectures=steps.architectures,
             toolkit=steps.toolkit,
+            checked=steps.is_checked,
             unbound=self.unbound,
             notices=tuple(sorted(set(steps.notices))),
         )

@@ -18,6 +18,8 @@ Paths = PathLike | Iterable[PathLike] | None
 Defines = Mapping[str, object] | Names
 Architectures = str | int | Iterable[str | int] | None
 
+CHECKED_VARIABLE = "CTYPES_BRIDGE_CHECKED"
+
 CUDA_SUFFIXES = (".cu", ".cuh")
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
 BINARY_SUFFIXES = (".o", ".obj", ".a", ".lib")
@@ -44,7 +46,8 @@ _FOLDED_FLAGS = {
 class Recipe:
     """All that a user chose about one build. Paths are absolute, and `source` is a file's text.
 
-    `folder` is where a source string's `#include "..."` lines are looked up.
+    `folder` is where a source string's `#include "..."` lines are looked up. With `checked` None, a
+    build for the simulator is checked if the compiler can do that.
     """
 
     paths: tuple[Path, ...] = ()
@@ -57,6 +60,7 @@ class Recipe:
     libraries: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     architectures: tuple[str, ...] = ()
+    checked: bool | None = False
 
     @property
     def name(self) -> str:
@@ -72,7 +76,12 @@ def make_recipe(
     libraries: Paths = None,
     options: Names = None,
     arch: Architectures = None,
+    checked: bool | None = None,
 ) -> Recipe:
+    if checked is None and os.environ.get(CHECKED_VARIABLE, "").lower() in ("0", "false", "no"):
+        checked = False
+    if checked not in (None, True, False):
+        raise ArgumentError(f"checked= takes True, False or None, got {checked!r}.")
     files = tuple(
         dict.fromkeys(_source_file(path) for each in paths for path in _texts("paths", each))
     )
@@ -101,6 +110,7 @@ def make_recipe(
         libraries=tuple(map(_library, _texts("libraries", libraries) + flags["library"])),
         options=tuple(map(_option, flags["other"])),
         architectures=tuple(dict.fromkeys(map(_architecture, targets))),
+        checked=checked,
     )
 
 

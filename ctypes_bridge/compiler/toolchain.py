@@ -22,6 +22,7 @@ class Steps(Protocol):
 
     architectures: tuple[str, ...]
     toolkit: str
+    is_checked: bool
     system: System
     system_dirs: tuple[str, ...]
     notices: list[str]

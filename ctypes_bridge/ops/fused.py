@@ -172,7 +172,9 @@ class _Fused:
     def _library(self, backend: Backend) -> Library:
         if backend not in self._libraries:
             try:
-                built = compile(source=self._source, include_dirs=KERNELS, backend=backend.name)
+                built = compile(
+                    source=self._source, include_dirs=KERNELS, backend=backend.name, checked=False
+                )
             except BuildError as error:
                 reason = re.sub(r"^\S*(source\.cu|\.cuh):\d+(:\d+)?: ", "", str(error))
                 message = f"Cannot build {self!r}: {reason.splitlines()[0]}"

@@ -23,7 +23,7 @@ def library(family: str, backend: Backend, dtype: DType | None = None) -> Librar
     path = find(f"ops_{family}", backend.name)
     if path.suffix == ".cu":
         only = {} if dtype is None else {"ONLY_DTYPE": dtype.name}
-        return compile(path, defines=only, backend=backend.name)
+        return compile(path, defines=only, backend=backend.name, checked=False)
     return load(path) if dtype is None else library(family, backend)
 
 

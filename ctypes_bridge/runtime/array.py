@@ -111,7 +111,7 @@ class DeviceArray:
     @property
     def ptr(self) -> int:
         """The device address. It is valid for as long as this array lives."""
-        self._block.expose()
+        self._block.export()
         return self._address
 
     @property

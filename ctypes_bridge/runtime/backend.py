@@ -11,6 +11,7 @@ from .allocators import DriverAllocator
 from .attributes import ATTRIBUTES
 from .context import Context, this_thread
 from .driver import NO_DEVICE, Driver
+from .pool import Block
 
 
 class _Here(threading.local):
@@ -25,7 +26,9 @@ class Backend:
         name: str,
         start: Callable[[], Driver | None],
         allocator_for: Callable[[Driver, int, int], DriverAllocator],
+        block_type: type[Block] = Block,
     ) -> None:
+        self.block_type = block_type
         self.name = name
         self.allocator_for = allocator_for
         self.here = _Here()

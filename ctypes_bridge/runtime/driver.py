@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from ctypes import c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any
@@ -98,10 +98,14 @@ class Allocation:
 class Driver:
     """`recent` names the latest launches, for the report of a fault that surfaces later."""
 
-    def __init__(self, function_named: Callable[[str], Any]) -> None:
+    def __init__(
+        self,
+        function_named: Callable[[str], Any],
+        more: Mapping[str, tuple[Any, ...]] | None = None,
+    ) -> None:
         self.recent: deque[str] = deque(maxlen=8)
         self.functions: dict[str, Any] = {}
-        for name, parameters in _SIGNATURES.items():
+        for name, parameters in {**_SIGNATURES, **(more or {})}.items():
             if (function := function_named(name)) is None:
                 raise CudaError(
                     f"The NVIDIA driver has no {name}, so it is older than CUDA 12. Update it."

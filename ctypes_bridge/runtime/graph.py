@@ -11,6 +11,7 @@ from ..errors import ArgumentError, CudaError
 from . import transfer
 from .context import Context, this_thread
 from .pool import Block
+from .reports import Listener
 from .selection import GPU, SIM, current_context
 from .stream import LEGACY_STREAM, Stream, order, stream_in
 
@@ -56,7 +57,8 @@ class Graph:
             others = (self._producers | {LEGACY_STREAM} if is_apart else self._producers) - {handle}
             for other in others:
                 order(context, other, handle)
-            driver.call("cuGraphLaunch", self._handle, handle)
+            with Listener():
+                driver.call("cuGraphLaunch", self._handle, handle)
             driver.recent.append("a graph")
             for other in others & self._producers:
                 order(context, handle, other)

@@ -77,9 +77,13 @@ class Block:
                 driver.call("cuStreamSynchronize", None)
             self.safe_after = 0
 
+    def export(self) -> None:
+        """Prepare for code that is not ours to have the address."""
+        self.expose()
+
     def hand_out(self) -> object | None:
         """PyCUDA's object for this memory, which a user may then keep, or free."""
-        self.expose()
+        self.export()
         allocator = self.context.pool.allocator
         if not (self.capacity and isinstance(allocator, PyCudaAllocator)):
             return None
@@ -123,6 +127,7 @@ class Pool:
         self.finished = 0
         self._started = 0
         self._make_allocator = make_allocator
+        self._block = context.backend.block_type
         self._lock = threading.RLock()
         self._idle: defaultdict[int, list[_Spare]] = defaultdict(list)
         self._idle_bytes = 0
@@ -142,7 +147,7 @@ class Pool:
         try:
             address, its_capacity, exposed, _ = note = self.returned.pop()
             if its_capacity == capacity and not exposed:
-                return Block(self.context, address, size, capacity, self._started + 1)
+                return self._block(self.context, address, size, capacity, self._started + 1)
             self.returned.append(note)
         except IndexError:
             pass
@@ -213,7 +218,7 @@ class Pool:
                 return None
             spare = spares.pop()
             self._idle_bytes -= capacity
-        return Block(self.context, spare.address, size, capacity, spare.safe_after)
+        return self._block(self.context, spare.address, size, capacity, spare.safe_after)
 
     def _shrink_to(self, most_bytes: int) -> None:
         if self._idle_bytes <= most_bytes:
@@ -248,7 +253,7 @@ class Pool:
             return None
         try:
             with self._lock:
-                return Block(self.context, self.allocator.allocate(capacity), size, capacity)
+                return self._block(self.context, self.allocator.allocate(capacity), size, capacity)
         except CudaError as error:
             if error.code != OUT_OF_MEMORY:
                 raise

@@ -14,10 +14,10 @@ from .allocators import DriverAllocator, gpu_allocator
 from .backend import Backend
 from .context import Context
 from .driver import start_nvidia_driver
-from .simulator import start_simulator
+from .simulator import SimulatedBlock, start_simulator
 
 GPU = Backend("gpu", start_nvidia_driver, gpu_allocator)
-SIM = Backend("sim", start_simulator, lambda driver, *_: DriverAllocator(driver))
+SIM = Backend("sim", start_simulator, lambda driver, *_: DriverAllocator(driver), SimulatedBlock)
 
 BACKEND_VARIABLE = "CTYPES_BRIDGE_BACKEND"
 

@@ -6,8 +6,27 @@ import ctypes
 from typing import Any
 
 from .driver import Driver
+from .pool import Block
 
 _suppliers: list[ctypes.CDLL] = []
+
+
+class SimulatedBlock(Block):
+    """Tells the simulator what the pool would hide: an array's true size, its start and its end."""
+
+    __slots__ = ()
+
+    def __init__(self, *details: Any) -> None:
+        super().__init__(*details)
+        self.context.driver.call("simResize", self.address, self.size)
+
+    def __del__(self) -> None:
+        self.context.driver.functions["simResize"](self.address, 0)
+        super().__del__()
+
+    def export(self) -> None:
+        super().export()
+        self.context.driver.call("simMarkWritten", self.address)
 
 
 def offer_runtime(library: ctypes.CDLL) -> None:
@@ -26,7 +45,8 @@ def start_simulator() -> Driver:
         address = find(name.encode())
         return ctypes.CFUNCTYPE(ctypes.c_int)(address) if address else None
 
-    return Driver(function_named)
+    own = {"simResize": (ctypes.c_void_p, ctypes.c_size_t), "simMarkWritten": (ctypes.c_void_p,)}
+    return Driver(function_named, own)
 
 
 def _any_library() -> ctypes.CDLL:

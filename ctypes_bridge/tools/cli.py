@@ -115,11 +115,18 @@ def _add_build_options(parser: argparse.ArgumentParser) -> None:
         ("--option", "options", "FLAG", "give nvcc a flag, as in --option=--use_fast_math"),
     ):
         parser.add_argument(flag, dest=destination, action="append", metavar=value, help=meaning)
+    parser.add_argument(
+        "--unchecked",
+        dest="checked",
+        action="store_const",
+        const=False,
+        help="on the simulator, be fast and look for no bugs",
+    )
     parser.add_argument("--backend", choices=["gpu", "sim"], help="by default, the active one")
 
 
 def _build_options(options: argparse.Namespace) -> dict[str, Any]:
-    names = ("include_dirs", "defines", "libraries", "arch", "options")
+    names = ("include_dirs", "defines", "libraries", "arch", "options", "checked")
     return {name: getattr(options, name) for name in names}
 
 

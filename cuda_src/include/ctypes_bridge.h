@@ -10,6 +10,13 @@
 // The compiler never sees an annotation, so annotated files build anywhere.
 #pragma once
 
+// In a kernel, the statement `CB_ALLOW_RACES;` turns the simulator's search for races off.
+#ifdef CB_CHECKED
+#define CB_ALLOW_RACES CB_NOTE(allows_races)
+#else
+#define CB_ALLOW_RACES static_cast<void>(0)
+#endif
+
 #ifdef CB_SCANNING
 #define CB_DEVICE __attribute__((cb_device))
 #define CB_ELEMENTS(count) __attribute__((cb_device(count)))

@@ -53,7 +53,7 @@ def test_a_hit_starts_no_process(build, project, cache, monkeypatch):
     (project / "inc" / "value.h").touch()
     monkeypatch.setattr(subprocess, "Popen", None)
     assert build().path == first.path
-    assert cache.stat().st_mode & 0o077 == 0
+    assert (cache / "builds").stat().st_mode & 0o077 == 0
     assert "-shared" in (first.path.parent / "commands.txt").read_text()
 
 

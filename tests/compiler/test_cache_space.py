@@ -30,7 +30,7 @@ def test_the_entries_used_longest_ago_make_room(sim, cache, monkeypatch):
 def test_an_entry_that_is_being_built_stays(cache):
     entry = cache / "builds" / f"k-{'0' * 32}"
     entry.mkdir(parents=True)
-    (item,) = cache_space.items()
+    (item,) = (each for each in cache_space.items() if each.path == entry)
     with FileLock(f"{entry}.lock"):
         assert not cache_space.remove(item)
     assert cache_space.remove(item)

@@ -24,20 +24,24 @@ MOST_LINES = 400
 COMPARISON = re.compile(r"\b(CHECK|EXPECT\w*)\(")
 
 
-def library(stem, backend):
-    built = _build(stem, backend)
+def library(stem, backend, checked=False):
+    built = _build(stem, backend, checked)
     if isinstance(built, cb.BuildError):
         pytest.fail(str(built), pytrace=False)
     return built
 
 
 @functools.cache
-def _build(stem, backend):
+def _build(stem, backend, checked):
     """A failure is kept too, so that each test of a broken file does not build it again."""
     arch = {"arch": "sm_90"} if backend == "gpu" and not cb.has_gpu() else {}
     try:
         return cb.compile(
-            SOURCES / f"{stem}.cu", backend=backend, options=OPTIONS.get(stem), **arch
+            SOURCES / f"{stem}.cu",
+            backend=backend,
+            options=OPTIONS.get(stem),
+            checked=checked,
+            **arch,
         )
     except cb.BuildError as error:
         return error
@@ -49,9 +53,9 @@ def scenarios_in(*stems):
     return pytest.mark.parametrize(("stem", "name"), found)
 
 
-def run_scenario(stem, name, backend):
+def run_scenario(stem, name, backend, checked=False):
     outcomes = np.zeros(MOST_LINES, OUTCOME)
-    last_error = getattr(library(stem, backend), name)(outcomes.ctypes.data)
+    last_error = getattr(library(stem, backend, checked), name)(outcomes.ctypes.data)
     lines = ["", *(SOURCES / f"{stem}.cu").read_text().splitlines()]
     problems = [
         f"{stem}.cu:{number}: {lines[number].strip()}\n"

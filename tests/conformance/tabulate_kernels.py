@@ -144,7 +144,7 @@ class Table:
 
 @functools.cache
 def library(source, backend):
-    return cb.compile(source=source, backend=backend)
+    return cb.compile(source=source, backend=backend, checked=False)
 
 
 def _agree(found, wanted, case):

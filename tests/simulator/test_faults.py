@@ -12,10 +12,10 @@ from conftest import KERNELS
 import ctypes_bridge as cb
 
 
-@pytest.fixture
-def lib(sim):
+@pytest.fixture(params=["checked", "unchecked"])
+def lib(sim, request):
     """The faulty kernels. Whatever a test does with them, the next launch must work."""
-    lib = cb.compile(KERNELS / "faults.cu")
+    lib = cb.compile(KERNELS / "faults.cu", checked=request.param == "checked")
     yield lib
     out = cb.full(70, -1, np.int32)
     lib.count[3, 70](out)
@@ -84,6 +84,14 @@ def test_a_fault_behind_a_launcher_outranks_the_exit_that_reports_it(lib, out):
         lib.fault_then_check(out)
 
 
+def test_a_fault_in_the_replay_of_a_graph(lib, out):
+    with cb.capture() as graph:
+        lib.divide[1, 1](out, 1, 0)
+    for _ in range(2):
+        with pytest.raises(cb.KernelFault, match=r"^divide, .* divided"):
+            graph.replay()
+
+
 def test_a_kernel_called_as_a_function(lib, out):
     with pytest.raises(cb.KernelFault, match="count was called without <<<grid, block>>>"):
         lib.forget_the_grid(out)
@@ -117,7 +125,8 @@ def test_faults_are_caught_after_another_library_takes_the_signals(lib, out):
     "launch",
     ["loop_forever[8, 64](out, 0)", "wait_forever[8, 64](out)", "meet_forever[8, 64](out)"],
 )
-def test_ctrl_c_stops_an_endless_kernel(sim, python, launch):
+@pytest.mark.parametrize("checked", [False, True])
+def test_ctrl_c_stops_an_endless_kernel(sim, python, launch, checked):
     done = python(
         f"""
         import ctypes, os, signal, threading
@@ -126,7 +135,8 @@ def test_ctrl_c_stops_an_endless_kernel(sim, python, launch):
                 return signal.raise_signal(signal.SIGINT)
             ctypes.windll.kernel32.GenerateConsoleCtrlEvent(0, 0)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        lib, out = cb.compile(KERNELS + "/faults.cu"), cb.zeros(2, np.int32)
+        lib = cb.compile(KERNELS + "/faults.cu", checked={checked})
+        out = cb.zeros(2, np.int32)
         lib.count[1, 1](out)
         threading.Timer(0.3, press_ctrl_c).start()
         try:

@@ -48,7 +48,7 @@ extern "C" void launch_leave_grid() { cudaLaunchCooperativeKernel((void*)leave_g
 
 @pytest.fixture
 def lib(sim):
-    lib = cb.compile(source=SOURCE)
+    lib = cb.compile(source=SOURCE, checked=False)
     yield lib
     out = np.full(1, 77, np.int32)
     lib.forget_sizeof[1, 3](out)

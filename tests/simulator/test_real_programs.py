@@ -148,7 +148,7 @@ __global__ void k(int* out) {
 def test_all_warps_read_after_a_barrier_before_one_gets_through_its_shuffles(sim):
     """This is a race, but one that a GPU's timing hides."""
     out = np.full(3 * 160, 77, np.int32)
-    cb.compile(source=REUSED_SLOT).k[3, 160](out)
+    cb.compile(source=REUSED_SLOT, checked=False).k[3, 160](out)
     assert set(out.tolist()) == {2 * 32 * 3}
 
 

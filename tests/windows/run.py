@@ -20,6 +20,7 @@ PACKAGES = ["numpy", "filelock", "ml_dtypes", "pytest", "hypothesis", "colorama"
 TESTS = [
     *(f"tests/{folder}" for folder in ("windows", "abi", "binding", "runtime")),
     *(f"tests/simulator/test_{name}.py" for name in ("faults", "refusals", "shared_runtime")),
+    *(f"tests/checker/test_{name}.py" for name in ("planted", "reports")),
     *(f"tests/conformance/test_{name}.py" for name in ("blocks", "warps")),
 ]
 

@@ -25,6 +25,8 @@ _EXTERN_AS_STATIC = "20044"
 
 
 class NvccSteps:
+    is_checked = False
+
     def __init__(
         self, nvcc: Path, cards: Sequence[str], recipe: Recipe, staged: Staged, workshop: Workshop
     ) -> None:

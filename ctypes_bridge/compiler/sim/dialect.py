@@ -18,6 +18,7 @@ class Dialect:
     is_clang: bool
     is_msvc: bool = False
     llvm_version: int = 0
+    gcc_version: int = 0
 
     @staticmethod
     def of(macros: str) -> Dialect:
@@ -30,7 +31,9 @@ class Dialect:
         version = tuple(map(int, found.groups())) if found else (0,)
         if "__apple_build_version__" in defined:  # Apple has numbers of its own.
             version = (15,) if version >= (14, 0, 3) else (13,)
-        return Dialect(system, "__clang__" in defined, "_MSC_VER" in defined, version[0])
+        gcc = re.search(r"__GNUC__ (\d+)", macros)
+        is_clang, is_msvc = "__clang__" in defined, "_MSC_VER" in defined
+        return Dialect(system, is_clang, is_msvc, version[0], int(gcc[1]) if gcc else 0)
 
     @property
     def base_flags(self) -> list[str]:
@@ -69,17 +72,33 @@ class Dialect:
 
     @property
     def lockstep(self) -> list[str]:
-        """Each volatile access calls access_hooks.cpp, from code laid out in the source's order."""
+        """Each access and call is reported, from code laid out in the source's order."""
         if self.is_clang:
             # Past the driver, which would refuse systems that have no sanitizer library.
-            own = ["-tsan-distinguish-volatile", "-tsan-instrument-func-entry-exit=0"]
-            passed = [word for flag in own for word in ("-mllvm", flag)]
-            return ["-Xclang", "-fsanitize=thread", *passed, "-O0"]
+            return ["-Xclang", "-fsanitize=thread", "-mllvm", "-tsan-distinguish-volatile", "-O0"]
         return [
-            *("-fsanitize=thread", "--param=tsan-distinguish-volatile=1"),
-            *("--param=tsan-instrument-func-entry-exit=0", "-O1", "-fno-reorder-blocks"),
-            *("-fno-thread-jumps", "-fno-tree-dominator-opts", "-fno-tree-ch"),
+            *("-fsanitize=thread", "--param=tsan-distinguish-volatile=1", "-O1"),
+            *("-fno-reorder-blocks", "-fno-thread-jumps", "-fno-tree-dominator-opts"),
+            "-fno-tree-ch",
         ]
+
+    @property
+    def checks(self) -> list[str]:
+        """An optimizer would drop the very accesses that are wrong."""
+        flags = [*self.lockstep, "-O0", "-g1", "-gdwarf-4"]
+        if not self.is_clang:
+            undefined = "-fsanitize=bounds-strict,alignment,integer-divide-by-zero"
+            return [*flags, undefined, "-fno-sanitize-undefined-trap-on-error"]
+        for option in ("-fsanitize", "-fsanitize-recover"):
+            flags += ["-Xclang", f"{option}=array-bounds,alignment,integer-divide-by-zero"]
+        return [*flags, "-mllvm", "-tsan-instrument-read-before-write"]
+
+    @property
+    def why_it_cannot_check(self) -> str | None:
+        name, version = ("clang", self.llvm_version) if self.is_clang else ("GCC", self.gcc_version)
+        if version >= 11:
+            return None
+        return f"Checking needs GCC or clang 11 or later, and this is {name} {version}."
 
     def flags_to_link(self, library: Path) -> list[str]:
         return linking.shared_library_flags(library) if self.system == "linux" else [str(library)]

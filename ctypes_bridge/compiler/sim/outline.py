@@ -10,7 +10,7 @@ from ..syntax import Tokens, texts
 from ..tokens import Token
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Declaration:
     """`plain` lacks the attributes of `tokens`. `scope` has the heads of the enclosing braces."""
 
@@ -32,6 +32,11 @@ class Declaration:
     @property
     def runs_on_host(self) -> bool:
         return "host" in self.attributes or not self.runs_on_device
+
+    @property
+    def defines_class(self) -> bool:
+        """Its members are declarations of their own."""
+        return len(without_class_body(self.plain)) < len(self.plain)
 
     @property
     def untemplated(self) -> Tokens:
@@ -85,3 +90,10 @@ def device_lambdas(tokens: Tokens) -> Iterator[tuple[Token, bool]]:
             head = i + 1
         if token.inside:
             yield from device_lambdas(token.inside)
+
+
+def without_class_body(tokens: Tokens) -> Tokens:
+    key, body = syntax.find(tokens, *syntax.CLASS_KEYS), syntax.find(tokens, "{", "=")
+    if key < body < len(tokens) and tokens[body].text == "{":
+        return [*tokens[:key], tokens[key]._replace(text="int"), *tokens[body + 1 :]]
+    return tokens

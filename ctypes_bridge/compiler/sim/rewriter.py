@@ -7,34 +7,44 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from .. import syntax
 from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
-from ..tokens import Token, flatten, spell, string_literal, tokenize
+from ..tokens import Token, spell, string_literal, tokenize
 from . import shared_uses, symbols
 from .device_library import DeviceLibrary
-from .outline import Declaration, device_lambdas, outline
+from .lockstep import Lockstep
+from .outline import Declaration, device_lambdas, outline, without_class_body
 from .shifts import Shifts, variables_in
 
 _MARKS = symbols.SPACES | {"global", "host", "shared", "launch_bounds"}
 _ASM = frozenset({"asm", "__asm__", "__asm"})
 
+# A thread that returns may miss a barrier. One that only runs past it has diverged.
+_NOTE_RETURN = "::cb_sim::checked::note(::cb_sim::Note::returns, nullptr)"
+
 
 class Rewriter:
-    """`uses_volatile` tells whether device code may depend on a warp's lockstep.
+    """With `for_host`, the text is the host's view, and none of it is taken for device code."""
 
-    With `for_host`, the text is the host's view, and none of it is taken for device code.
-    """
-
-    def __init__(self, text: str, system_dirs: Sequence[str], *, for_host: bool = False) -> None:
+    def __init__(
+        self, text: str, system_dirs: Sequence[str], *, is_checked: bool, for_host: bool = False
+    ) -> None:
         self.text = text
-        self.uses_volatile = False
+        self._is_checked = is_checked
         self._edits: dict[tuple[int, int], str] = {}
         self.tokens = tokens = tokenize(text, system_dirs)
         self.declarations = list(outline(tokens))
-        self.lambdas: list[tuple[Token, bool]] = []
+        found = [
+            (each, *one)
+            for each in self.declarations
+            if not each.runs_on_device and not each.defines_class
+            for one in device_lambdas(each.plain)
+        ]
+        self.lambdas = [(body, is_for_both) for _, body, is_for_both in found]
+        self.lockstep = Lockstep(self.declarations, [body for body, _ in self.lambdas])
         self._scopes = {each.tokens[0].start: each.scope for each in self.declarations}
         self._extern_shared: set[tuple[object, str]] = set()
         self._library = DeviceLibrary(tokens, self.declarations)
@@ -43,20 +53,14 @@ class Rewriter:
         for declaration in self.declarations:
             if declaration.body is None:
                 self._declare_symbols(declaration)
-                self.uses_volatile |= not _defines_class(declaration) and _has_volatile(declaration)
             elif declaration.runs_on_device and not for_host:
-                self.uses_volatile |= _has_volatile(declaration)
-                self._rewrite_device_code(declaration.body.inside, variables_in(declaration.plain))
+                self._rewrite_device_function(declaration, declaration.body)
                 if declaration.is_kernel:
                     self._wrap_kernel(declaration, declaration.body)
             elif templates and not declaration.runs_on_device:
                 self._apply(symbols.instance_edits(declaration.body.inside, templates))
-            if not declaration.runs_on_device and not _defines_class(declaration):
-                for body, is_for_both in device_lambdas(declaration.plain):
-                    self.lambdas.append((body, is_for_both))
-                    if not for_host:
-                        self.uses_volatile |= _has_volatile(declaration)
-                        self._rewrite_device_code(body.inside, variables_in(declaration.plain))
+        for declaration, body, _ in [] if for_host else found:
+            self._rewrite_device_function(declaration, body)
         kernels = {each.body.start for each in self.declarations if each.body and each.is_kernel}
         self._rewrite_everywhere(tokens, kernels, in_kernel=False)
 
@@ -101,7 +105,10 @@ class Rewriter:
             return
         self._rename(tokens[place].inside, {"__restrict"}, " ")  # host_defines.h says why.
         parameters, arguments = [], ""
-        for each in scan_parameters(tokens[place].inside):
+        scanned = scan_parameters(tokens[place].inside)
+        before_packs = takewhile(lambda each: not each.type.endswith("..."), scanned)
+        names = string_literal("".join(f"{each.name}," for each in before_packs))
+        for each in scanned:
             if each.name:
                 declared, pack = f"decltype({each.name})", "..." * each.type.endswith("...")
                 parameters.append(f"::cb_sim::Parameter<{declared}>{pack} {each.name}")
@@ -112,7 +119,7 @@ class Rewriter:
         name = string_literal(kernel.name or "")
         bounds = spell(kernel.attributes.get("launch_bounds", ()))
         self._edits[body.start, body.start + 1] = (
-            f"{{ struct __cb_kernel; ::cb_sim::record<__cb_kernel>({name}, "
+            f"{{ struct __cb_kernel; ::cb_sim::record<__cb_kernel>({name}, {names}, "
             f"::cb_sim::launch_bounds({bounds}), []({', '.join(parameters)}) -> void {{"
         )
         self._edits[body.end - 1, body.end] = f"}}{arguments}); }}"
@@ -128,12 +135,25 @@ class Rewriter:
         if not symbols.defines_variables(declaration) or declaration.plain[0].text == "template":
             return
         is_managed = str("managed" in declaration.attributes).lower()
-        for name in symbols.qualified_names(_without_class_body(declaration.plain)):
-            self.insert(
-                declaration.tokens[-1].end,
-                f"; static const bool __cb_symbol_{name.start} = "
-                f"::cb_sim::declare_symbol(&{name.text}, sizeof({name.text}), {is_managed})",
-            )
+        words, end = texts(declaration.plain), declaration.tokens[-1].end
+        guard = f"__cb_guard_{end}"
+        if self._is_checked:  # It is like the variable, so as to be put in the same section.
+            const, value = "const " * ("const" in words), " = {1}" * bool({"=", "const"} & {*words})
+            self.insert(end, f"; __attribute__((used)) static {const}char {guard}[256]{value}")
+        for name in symbols.qualified_names(without_class_body(declaration.plain)):
+            call = f"::cb_sim::declare_symbol(&{name.text}, sizeof({name.text}), {is_managed})"
+            if self._is_checked:
+                call += (
+                    f" && ::cb_sim::name_symbol({name.text}, {string_literal(name.text)}, {guard})"
+                )
+            self.insert(end, f"; static const bool __cb_symbol_{name.start} = {call}")
+
+    def _rewrite_device_function(self, declaration: Declaration, body: Token) -> None:
+        self._rewrite_device_code(body.inside, variables_in(declaration.plain))
+        for start, end, text in self.lockstep.steps(declaration.plain, body):
+            self._edits[start, end] = text
+        if self._is_checked and "constexpr" not in texts(declaration.plain):
+            self._apply((token, f"return {_NOTE_RETURN}") for token in _bare_returns(body.inside))
 
     def _rewrite_device_code(self, tokens: Tokens, variables: set[str]) -> None:
         for shift in self._shifts.unbounded(tokens, variables):
@@ -197,34 +217,47 @@ class Rewriter:
         self.insert(statement[0].start, " typedef ")
         rest = tokens[start + len(statement) :]
         after_label = shared_uses.from_first_label(rest)
+        lasting = "static" if self._is_checked else "static thread_local"
         owner = "__cb_kernel" if in_kernel else "void"
         alignments = "".join(f", {each}" for each in _alignments(statement))
-        for name in syntax.declared_names(_without_class_body(plain)):
+        for name in syntax.declared_names(without_class_body(plain)):
             alias = f"__cb_shared_{name.start}"
             arguments = f"{alias}, {owner}, {name.start}{alignments}"
             storage = f"shared<{arguments}>({string_literal(name.text)})"
             self._edits[name.start, name.end] = alias
             if "extern" in texts(plain):
-                storage = f"dynamic_shared<{alias}>()"
+                storage = f"dynamic_shared<{alias}>({string_literal(name.text)})"
                 declared = (self._scopes.get(statement[0].start, id(tokens)), name.text)
                 if declared in self._extern_shared:
                     continue
                 self._extern_shared.add(declared)
-            definition = f"static thread_local {alias}& {name.text} = ::cb_sim::{storage}"
+            definition = f"{lasting} {alias}& {name.text} = ::cb_sim::{storage}"
             if "decltype" in self.text[name.end : tokens[-1].end]:
                 self._apply(shared_uses.decltypes(rest, name.text))
             if after_label:
                 call = f"{alias}_variable::get()"
                 getter = f"static {alias}& get() {{ {definition}; return {name.text}; }}"
                 definition = f"struct {alias}_variable {{ {getter} }}; "
-                definition += f"static thread_local {alias}& {name.text} = {call}"
+                definition += f"{lasting} {alias}& {name.text} = {call}"
                 self._apply((use, call) for use in shared_uses.uses(after_label, name.text))
+            elif self._is_checked and "extern" in texts(plain):
+                definition += (
+                    f"; static_cast<void>(::cb_sim::{storage})" * in_kernel
+                )  # For its name.
             self.insert(statement[-1].end, f"; {definition}")
 
 
 def _mark(attribute: Tokens) -> str | None:
     """The CUDA keyword that an attribute stands for."""
     return next(iter(_MARKS & take_attributes(attribute)[1].keys()), None)
+
+
+def _bare_returns(tokens: Tokens) -> Iterator[Token]:
+    for token, following in pairwise(tokens):
+        if token.text == "return" and following.text == ";":
+            yield token
+    for token in tokens:
+        yield from _bare_returns(token.inside)
 
 
 def _alignments(statement: Tokens) -> Iterator[str]:
@@ -234,20 +267,3 @@ def _alignments(statement: Tokens) -> Iterator[str]:
             yield f"::cb_sim::alignment<{spell(arguments.inside)}>()"
         elif bytes_ := take_attributes([word, arguments])[1].get("aligned"):
             yield f"({spell(bytes_)})"
-
-
-def _has_volatile(declaration: Declaration) -> bool:
-    words = list(flatten(declaration.plain))
-    return any(word == "volatile" and words[i - 1] not in _ASM for i, word in enumerate(words))
-
-
-def _defines_class(declaration: Declaration) -> bool:
-    """Its members are declarations of their own."""
-    return len(_without_class_body(declaration.plain)) < len(declaration.plain)
-
-
-def _without_class_body(tokens: Tokens) -> Tokens:
-    key, body = syntax.find(tokens, *syntax.CLASS_KEYS), syntax.find(tokens, "{", "=")
-    if key < body < len(tokens) and tokens[body].text == "{":
-        return [*tokens[:key], tokens[key]._replace(text="int"), *tokens[body + 1 :]]
-    return tokens

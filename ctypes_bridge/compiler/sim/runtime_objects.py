@@ -18,12 +18,15 @@ from .cxx import Cxx
 
 def source_files() -> list[Path]:
     """All that the objects can depend on."""
-    folders = [SIMULATOR / name for name in ("platform", "runtime", "library", "include")]
+    folders = [
+        SIMULATOR / name
+        for name in ("platform", "runtime", "library", "checker", "unchecked", "include")
+    ]
     folders += [SIMULATOR / "include" / "sim", SUPPORT, INCLUDE / "ctypes_bridge"]
     return sorted(path for folder in folders for path in folder.glob("*.*"))
 
 
-def runtime_objects(cxx: Cxx, flags: list[str], workshop: Workshop) -> list[str]:
+def runtime_objects(cxx: Cxx, flags: list[str], is_checked: bool, workshop: Workshop) -> list[str]:
     """Put the object files in the workshop, from the cache if they are there."""
     parts = {
         "platform": sorted((SIMULATOR / "platform").glob("*.cpp")),
@@ -34,6 +37,8 @@ def runtime_objects(cxx: Cxx, flags: list[str], workshop: Workshop) -> list[str]
             SUPPORT / "sim.cpp",
         ],
     }
+    checks = "checker" if is_checked else "unchecked"
+    parts[checks] = sorted((SIMULATOR / checks).glob("*.cpp"))
     contents = [digest(path.read_bytes()) for path in source_files()]
     key = digest(ascii((cxx.identity(), flags, contents)).encode())
     folder = private_folder("simulator")

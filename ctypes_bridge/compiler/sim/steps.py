@@ -16,7 +16,7 @@ from ..sources import Staged
 from ..tokens import Unbalanced, files_in, tokenize
 from ..workshop import CommandFailed, Workshop, as_bytes
 from . import refusals
-from .cxx import Cxx
+from .cxx import CXX_VARIABLE, Cxx
 from .dialect import Dialect
 from .options import translate
 from .passes import merge_host_view
@@ -56,9 +56,16 @@ class CxxSteps:
 
         self.dialect = Dialect.of(workshop.run([*cxx.command, "-dM", "-E", "-x", "c", "-"]))
         self.system = self.dialect.system
+        self.is_checked = recipe.checked is not False
+        if self.is_checked and (reason := self.dialect.why_it_cannot_check):
+            if recipe.checked:
+                raise BuildError(f"{reason} Set {CXX_VARIABLE} to a newer one.")
+            self.notices.append(f"{reason} So this library is unchecked.")
+            self.is_checked = False
         self.own_flags = translate(recipe.options)
         self.command = [*cxx.command, *self.dialect.base_flags, *self.dialect.as_on_a_gpu]
         self.command += ["-std=c++17", "-O2", *self.own_flags, "-fno-lto"]
+        self.command += self.dialect.checks if self.is_checked else []
 
         self.stand_ins = workshop.folder / "stand-ins"
         write_stand_ins(self.stand_ins, staged.sources)
@@ -79,7 +86,7 @@ class CxxSteps:
         return self._compile(source)
 
     def compile_support(self) -> list[str]:
-        return runtime_objects(self.cxx, self.dialect.base_flags, self.workshop)
+        return runtime_objects(self.cxx, self.dialect.base_flags, self.is_checked, self.workshop)
 
     def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
         given = [each for each in self.recipe.paths if each.suffix.lower() in BINARY_SUFFIXES]
@@ -101,8 +108,9 @@ class CxxSteps:
         command = [*self.cxx.command, "-shared", *self.dialect.base_flags, "-w", *own, *manifest]
         if self.cxx.program.stem != "zig":  # Zig refuses the linker flags that it does not know.
             flags += linking.trace_flags([*own, *flags]) * (self.system == "linux")
+        # The support code comes first, so that it keeps its own, unchecked, inline functions.
         log = self.workshop.run(
-            [*command, *objects, *flags, *self.dialect.link_flags(listed), "-o", output]
+            [*command, *reversed(objects), *flags, *self.dialect.link_flags(listed), "-o", output]
         )
         self.read_files |= linking.traced_archives(log, self.workshop.folder)
         return output
@@ -118,13 +126,18 @@ class CxxSteps:
         text = self._preprocessed(source, _DEVICE_VIEW)
         command = list(self.command)
         try:
-            view = Rewriter(text, self.system_dirs)
+            view = Rewriter(text, self.system_dirs, is_checked=self.is_checked)
             if self.has_two_views:
-                host = Rewriter(self._preprocessed(source), self.system_dirs, for_host=True)
+                host = Rewriter(
+                    self._preprocessed(source),
+                    self.system_dirs,
+                    is_checked=self.is_checked,
+                    for_host=True,
+                )
                 merge_host_view(view, host)
         except Unbalanced as problem:
             raise CommandFailed(command, f"{problem}\n") from None
-        if view.uses_volatile:
+        if view.lockstep.is_needed and not self.is_checked:
             command += self.dialect.lockstep
         output = self._compile_text(source, view.result(), command)
         self.notices += refusals.dropped_names(view.tokens)
@@ -144,9 +157,9 @@ class CxxSteps:
         return f"{source}.o"
 
     def _preprocessed(self, source: str, *flags: str) -> str:
-        prelude = []
+        prelude = ["-include", str(HEADERS / "sim" / "checked.h")] * self.is_checked
         if source.endswith(".cu"):
-            prelude = [*_CUDA_MACROS, *["-DCB_WITHOUT_MATH"] * (not self.needs_math)]
+            prelude += [*_CUDA_MACROS, *["-DCB_WITHOUT_MATH"] * (not self.needs_math)]
             prelude += ["-include", str(self.stand_ins / PRELUDE)]
         if self.system != "linux":
             prelude += ["-include", str(INCLUDE / "ctypes_bridge" / "redirect.h")]

@@ -1,7 +1,5 @@
 // The runtime API for copying and filling memory, and for device variables.
-#include <string.h>
-
-#include "state.h"
+#include "checks.h"
 
 using namespace cb_sim;
 
@@ -39,6 +37,8 @@ cudaError_t check_part(const void* symbol, size_t size, size_t offset, cudaMemcp
                        cudaMemcpyKind usual) {
   Allocation found;
   if (const cudaError_t error = find_symbol(symbol, found)) return error;
+  checks::copy_touches("cudaMemcpy", usual == cudaMemcpyHostToDevice ? "write" : "read",
+                       found.start + offset, size);
   if (offset > found.size || size > found.size - offset) return note(cudaErrorInvalidValue);
   const bool is_possible =
       kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;
@@ -59,7 +59,11 @@ cudaError_t launch_from_kernel(const char* name, cudaStream_t stream, Action act
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   if (on_device())
-    return launch_from_kernel("cudaMemcpyAsync", stream, [=] { memmove(to, from, size); });
+    return launch_from_kernel("cudaMemcpyAsync", stream, [=] {
+      CB_RUNTIME(simMove)(to, from, size);
+    });
+  checks::copy_touches("cudaMemcpy", "read", from, size);
+  checks::copy_touches("cudaMemcpy", "write", to, size);
   return note_after_waiting(CB_RUNTIME(simCopy)(to, from, size, kind, stream));
 }
 
@@ -111,7 +115,10 @@ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* copy) { return cudaMemcpy3DAsy
 
 cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t stream) {
   if (on_device())
-    return launch_from_kernel("cudaMemsetAsync", stream, [=] { memset(to, value, size); });
+    return launch_from_kernel("cudaMemsetAsync", stream, [=] {
+      CB_RUNTIME(simFill)(to, value, size);
+    });
+  checks::copy_touches("cudaMemset", "write", to, size);
   return note_after_waiting(
       CB_RUNTIME(cuMemsetD8Async)(reinterpret_cast<Address>(to), value, size, stream));
 }

@@ -30,6 +30,13 @@ int count_arguments(const char* format) {
 
 }  // namespace
 
+unsigned step_at(const void* point) {
+  running_block->calls->point = point;
+  return wait_in(&Services::step);
+}
+
+unsigned step_here() { return step_at(__builtin_return_address(0)); }
+
 // In a kernel it returns how many arguments it took, and not how much it wrote.
 int printf(const char* format, ...) {
   if (!format) return -1;
@@ -38,7 +45,7 @@ int printf(const char* format, ...) {
   int result;
   if (on_device()) {
     // A warp prints one statement for all its lanes, and then the next.
-    wait_in(&Services::step, reinterpret_cast<size_t>(__builtin_return_address(0)));
+    step_at(__builtin_return_address(0));
     running_block->services->print(running_block, format, values);
     result = count_arguments(format);
   } else {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "../include/sim/heap.h"
-#include "state.h"
+#include "checks.h"
 
 namespace cb_sim {
 namespace {
@@ -22,6 +22,7 @@ void* malloc(size_t size) {
 
 void free(void* start) {
   if (!on_device()) return ::free(start);
+  checks::kernel_frees(start);
   if (start && !running_block->services->release(running_block, start)) fault_of_bad_free(start);
 }
 

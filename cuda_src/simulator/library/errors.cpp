@@ -1,9 +1,11 @@
 // The last error of each thread, and the faults that outlast it.
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <atomic>
 
+#include "../../include/ctypes_bridge/support.h"
 #include "state.h"
 
 namespace cb_sim {
@@ -15,6 +17,9 @@ thread_local Visit* active_visit;
 // On a GPU a fault ends the context, so a program sees it in every later call.
 std::atomic<int> program_fault;
 std::atomic<bool> printed_fault;
+
+using Reporter = int (*)(int kind, int error, const char* error_name, const char* text);
+std::atomic<Reporter> reporter;
 
 int lasting_fault() { return active_visit ? active_visit->fault : program_fault.load(); }
 
@@ -37,15 +42,24 @@ cudaError_t note_after_waiting(int status) {
   return note(lasting_fault() ? lasting_fault() : status);
 }
 
-void note_fault(int error, const char* report) {
+bool tell(Message kind, int error, const char* text) {
+  if (const Reporter report = reporter)
+    return report(int(kind), error, cudaGetErrorName(cudaError_t(error)), text);
+  fprintf(stderr, "%s: %s%s\n", kind == Message::fault ? "KernelFault" : "warning", text,
+          strchr(text, '\n') ? "" : ".");
+  return false;
+}
+
+bool note_fault(int error, const char* report) {
   if (!active_visit) {
-    fprintf(stderr, "KernelFault: %s.\n", report);
+    if (tell(Message::fault, error, report)) return true;
     program_fault = error;
     if (error != cudaErrorAssert) printed_fault = true;  // A GPU prints that one too, and no more.
   } else if (!active_visit->fault) {
     active_visit->fault = error;
     snprintf(active_visit->report, sizeof(active_visit->report), "%s", report);
   }
+  return false;
 }
 
 void forget_fault() { program_fault = cudaSuccess; }
@@ -68,6 +82,8 @@ void refuse(const char* feature, const char* file, int line) {
 }
 
 }  // namespace cb_sim
+
+CB_EXPORT void cb_set_reporter(cb_sim::Reporter reporter) { cb_sim::reporter = reporter; }
 
 cudaError_t cudaPeekAtLastError() {
   return cb_sim::on_device() ? cb_sim::last_error : cb_sim::note_after_waiting(cb_sim::last_error);

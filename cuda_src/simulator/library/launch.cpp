@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "../runtime/work.h"
-#include "state.h"
+#include "checks.h"
 
 namespace cb_sim {
 namespace {
@@ -27,6 +27,7 @@ struct Launch {
   Configuration configuration;
   int depth;
   std::vector<Launch>* children;
+  std::shared_ptr<const CallFacts> call;
 };
 
 // The launch that a worker is running. A launch from a kernel waits until that grid has ended.
@@ -64,8 +65,8 @@ cudaError_t check(const Kernel& kernel, const Configuration& wanted) {
   return cudaSuccess;
 }
 
-// Runs a grid, and then each grid that it launched. False after a fault.
-bool run(Launch launch) {
+// Runs a grid, and then each grid that it launched. Returns a fault that a caller has heard of.
+int run(Launch launch, bool& has_faulted) {
   std::vector<Launch> children;
   launch.children = &children;
   const Kernel& kernel = *launch.recorded.kernel;
@@ -80,19 +81,25 @@ bool run(Launch launch) {
     fault(cudaErrorLaunchFailure, "threw a C++ exception, as new[] does for a negative count");
   };
   const unsigned resident = multiprocessors * blocks_that_fit(kernel, volume(block), shared_bytes);
-  const Grid grid{kernel.name, {size.x, size.y, size.z}, {block.x, block.y, block.z},
-                  resident,    is_cooperative,           run_threads,
-                  &launch};
-  if (const int error = CB_RUNTIME(simRun)(&grid)) {
-    const char* report;
-    CB_RUNTIME(simGetFault)(&report);
-    note_fault(error, report);
-    return false;
+  const Grid grid{kernel.name,
+                  {size.x, size.y, size.z},
+                  {block.x, block.y, block.z},
+                  resident,
+                  is_cooperative,
+                  run_threads,
+                  &launch,
+                  nullptr};
+  std::string report;
+  if (const int error = checks::run(grid, launch.recorded, shared_bytes, *launch.call, report)) {
+    has_faulted = true;
+    return note_fault(error, report.c_str()) ? error : cudaSuccess;
   }
   std::stable_partition(children.begin(), children.end(), [](const Launch& child) {
     return child.configuration.stream != cudaStreamTailLaunch;
   });
-  return std::all_of(children.begin(), children.end(), run);
+  for (const Launch& child : children)
+    if (const int error = run(child, has_faulted); has_faulted) return error;
+  return cudaSuccess;
 }
 
 cudaError_t launch_untyped(const void* function, void** arguments, const Configuration& wanted) {
@@ -117,6 +124,14 @@ void call_with_any_arguments(const void* function, std::index_sequence<Each...>)
 
 }  // namespace
 
+int run_plainly(const Grid& grid, std::string& report) {
+  const int error = CB_RUNTIME(simRun)(&grid);
+  const char* text = "";
+  if (error) CB_RUNTIME(simGetFault)(&text);
+  report = text;
+  return error;
+}
+
 void hold(Recorded recorded) {
   check_nothing_is_held();
   held = recorded;
@@ -136,7 +151,9 @@ void check_nothing_is_held() {
 
 cudaError_t launch_held(const Configuration& configuration) {
   const Recorded recorded = take_held();
-  Launch launch{recorded, {recorded.closure, recorded.destroy}, configuration, 0, nullptr};
+  Launch launch{recorded,      {recorded.closure, recorded.destroy},
+                configuration, 0,
+                nullptr,       on_device() ? running_launch->call : checks::current_call()};
   if (const cudaError_t error = check(*recorded.kernel, configuration)) return note(error);
   if (on_device()) {
     launch.depth = running_launch->depth + 1;
@@ -147,8 +164,8 @@ cudaError_t launch_held(const Configuration& configuration) {
   }
   // As on a GPU, a launch succeeds though its kernel faults. What follows reports the fault.
   const auto work = [launch] {
-    if (note_after_waiting(cudaSuccess) == cudaSuccess) run(launch);
-    return cudaSuccess;
+    bool has_faulted = note_after_waiting(cudaSuccess) != cudaSuccess;
+    return has_faulted ? cudaSuccess : run(launch, has_faulted);
   };
   return note(CB_RUNTIME(simEnqueue)(work_of(work), configuration.stream));
 }

@@ -5,7 +5,7 @@
 
 #include "../runtime/work.h"
 #include "capture.h"
-#include "state.h"
+#include "checks.h"
 
 using namespace cb_sim;
 
@@ -24,6 +24,7 @@ cudaError_t allocate(void** pointer, size_t size, Memory memory) {
 }
 
 cudaError_t release(void* pointer) {
+  checks::is_to_free(pointer);
   const Memory memory = is_kind(pointer, Memory::managed) ? Memory::managed : Memory::device;
   return note_after_waiting(pointer ? CB_RUNTIME(simRelease)(pointer, memory) : cudaSuccess);
 }
@@ -53,6 +54,7 @@ bool cb_sim::declare_symbol(const volatile void* variable, size_t size, bool) {
 }
 
 bool cb_sim::declare_symbol(volatile void* variable, size_t size, bool is_managed) {
+  checks::has_symbol(const_cast<void*>(variable), size);
   CB_RUNTIME(simAdopt)
   (const_cast<void*>(variable), size, is_managed ? Memory::managed : Memory::symbol);
   return true;

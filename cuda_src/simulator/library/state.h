@@ -22,9 +22,14 @@ cudaError_t note(int status);
 cudaError_t note_after_waiting(int status);
 
 // Keeps a kernel's fault until the bridge's call ends, or the program resets the device.
-void note_fault(int error, const char* report);
+// In the replay of a graph, Python takes it instead, and this returns true.
+bool note_fault(int error, const char* report);
 void forget_fault();
 bool has_printed_fault();
+
+// Gives a message to Python, or else to standard error. True if Python will raise it.
+enum class Message { fault, warning, profile };
+bool tell(Message kind, int error, const char* text);
 
 // The bridge's call into this library, on this thread. Without one, faults go to standard error.
 class Visit {
@@ -33,7 +38,7 @@ class Visit {
   ~Visit();
 
   int fault = 0;
-  char report[2048] = {};
+  char report[3072] = {};
 
  private:
   Visit* const outer_;

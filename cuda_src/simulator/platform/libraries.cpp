@@ -45,6 +45,15 @@ CodeRange library_containing(const void* code) {
           static_cast<char*>(region.BaseAddress) + region.RegionSize};
 }
 
+CodeRange image_containing(const void* code) {
+  const char* const start = library_containing(code).start;
+  const auto offset = reinterpret_cast<const IMAGE_DOS_HEADER*>(start)->e_lfanew;
+  return {
+      start,
+      start +
+          reinterpret_cast<const IMAGE_NT_HEADERS*>(start + offset)->OptionalHeader.SizeOfImage};
+}
+
 #else
 
 #ifdef __APPLE__
@@ -62,6 +71,14 @@ CodeRange library_containing(const void* code) {
   unsigned long size = 0;
   getsegmentdata(static_cast<const mach_header_64*>(library.dli_fbase), "__TEXT", &size);
   return {static_cast<char*>(library.dli_fbase), static_cast<char*>(library.dli_fbase) + size};
+}
+
+CodeRange image_containing(const void* code) {
+  const char* const start = library_containing(code).start;
+  unsigned long size = 0;
+  const auto* last =
+      getsegmentdata(reinterpret_cast<const mach_header_64*>(start), "__LINKEDIT", &size);
+  return {start, reinterpret_cast<const char*>(last)};
 }
 
 #else
@@ -94,6 +111,18 @@ CodeRange library_containing(const void* code) {
   };
   dl_iterate_phdr(search, &range);
   return range;
+}
+
+CodeRange image_containing(const void* code) {
+  Dl_info library;
+  if (!dladdr(code, &library)) return {};
+  const auto& header = *static_cast<const ElfW(Ehdr)*>(library.dli_fbase);
+  const char* const start = reinterpret_cast<const char*>(&header);
+  const auto* const segments = reinterpret_cast<const ElfW(Phdr)*>(start + header.e_phoff);
+  size_t size = 0;
+  for (int i = 0; i < header.e_phnum; ++i)
+    if (segments[i].p_type == PT_LOAD) size = segments[i].p_vaddr + segments[i].p_memsz;
+  return {start, start + size};
 }
 
 #endif

@@ -49,6 +49,7 @@ struct CodeRange {
   const char *start, *end;
 };
 CodeRange library_containing(const void* code);
+CodeRange image_containing(const void* code);  // With the library's data, from where it is loaded.
 
 // Notes Ctrl-C while it lives, and still passes it on to the program's own handler.
 class InterruptWatch {

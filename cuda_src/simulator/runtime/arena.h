@@ -1,7 +1,11 @@
 // The address space that simulated device memory comes from.
 #pragma once
 
+#include <stdlib.h>
+
+#include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -23,7 +27,27 @@ class Arena {
   bool release(char* start, Memory memory);
   bool find(const char* address, Allocation& found);
 
+  // Like `find`, but also for an address just outside an allocation, or in one that was freed.
+  bool find_near(const char* address, Allocation& found);
+
+  // A pool gives part of an allocation to a new owner. With a size of 0, it has none.
+  bool resize(char* start, size_t size);
+
+  // Bytes count as written if those at `from` did, or with no `from`.
+  void note_write(const char* to, size_t size, const char* from = nullptr);
+
+  const char* start() const { return start_; }
+  size_t size() const { return end_ - start_; }
+
  private:
+  struct Entry : Allocation {
+    size_t capacity;
+    std::unique_ptr<unsigned char, void (*)(void*)> bits{nullptr, free};
+
+    void forget_writes();
+  };
+
+  Entry* entry_at(const char* address);
   bool owns(const char* address) const { return start_ <= address && address < end_; }
   char* find_room(size_t size);
   bool map_pages(char* start, size_t size);
@@ -31,7 +55,8 @@ class Arena {
 
   std::mutex lock_;
   char *start_ = nullptr, *end_ = nullptr, *cursor_ = nullptr;
-  std::map<const char*, Allocation> allocations_;
+  std::map<const char*, Entry> allocations_;
+  std::deque<Allocation> freed_;
   std::vector<unsigned> page_users_;
   size_t used_ = 0;
   Bits serial_ = 0;

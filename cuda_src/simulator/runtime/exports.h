@@ -70,6 +70,12 @@ using Address = unsigned long long;
   X(simAdopt, void* start, size_t size, Memory memory)                                          \
   X(simRelease, void* start, Memory memory)                                                     \
   X(simFind, const void* address, Allocation* allocation)                                       \
+  X(simFindNear, const void* address, Allocation* allocation)                                   \
+  X(simGetArena, const char** start, size_t* size)                                              \
+  X(simResize, void* start, size_t size)                                                        \
+  X(simMarkWritten, const void* start)                                                          \
+  X(simMove, void* to, const void* from, size_t size)                                           \
+  X(simFill, void* to, int value, size_t size)                                                  \
   X(simCopy, void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) \
   X(simEnqueue, Work work, cudaStream_t stream)                                                 \
   X(simRun, const Grid* grid)                                                                   \

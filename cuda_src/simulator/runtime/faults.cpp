@@ -10,6 +10,7 @@ namespace cb_sim {
 void Scheduler::fault(int error, const char* format, ...) {
   is_in_runtime_ = true;
   if (job_->claim_fault(error)) {
+    if (observer_) observer_->faults(&block_);
     const Extent index = block_.index, size = block_.size;
     const unsigned rank = block_.rank;
     const int length =

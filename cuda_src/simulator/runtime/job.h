@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <string>
@@ -10,6 +11,26 @@
 #include "../platform/platform.h"
 
 namespace cb_sim {
+
+// A lock that serves those who wait in order, so that one who spins cannot keep it.
+class Turns {
+ public:
+  void take() {
+    std::unique_lock lock(lock_);
+    changed_.wait(lock, [this, ticket = taken_++] { return ticket == given_; });
+  }
+
+  void give() {
+    const std::lock_guard lock(lock_);
+    ++given_;
+    changed_.notify_all();
+  }
+
+ private:
+  std::mutex lock_;
+  std::condition_variable changed_;
+  Bits taken_ = 0, given_ = 0;
+};
 
 struct Job {
   Job(const Grid& grid, unsigned cores);
@@ -21,6 +42,7 @@ struct Job {
 
   std::atomic<Bits> next_block{0};
   std::atomic<bool> is_spinning{false};  // Some block has only waited, for a good while.
+  Turns turns;                           // For the workers of a grid that has an observer.
   unsigned grid_barrier[3] = {};
 
   // The first fault stops the grid. Whoever sets `error` then writes `report`.

@@ -1,4 +1,5 @@
 // The driver's functions for allocating, copying and filling memory.
+#include <stdint.h>
 #include <string.h>
 
 #include "arena.h"
@@ -62,6 +63,38 @@ int simFind(const void* address, Allocation* allocation) {
                                                                       : cudaErrorInvalidValue;
 }
 
+int simFindNear(const void* address, Allocation* allocation) {
+  return arena().find_near(static_cast<const char*>(address), *allocation) ? cudaSuccess
+                                                                           : cudaErrorInvalidValue;
+}
+
+int simGetArena(const char** start, size_t* size) {
+  *start = arena().start();
+  *size = arena().size();
+  return cudaSuccess;
+}
+
+int simResize(void* start, size_t size) {
+  return arena().resize(static_cast<char*>(start), size) ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+int simMarkWritten(const void* start) {
+  arena().note_write(static_cast<const char*>(start), SIZE_MAX);
+  return cudaSuccess;
+}
+
+int simMove(void* to, const void* from, size_t size) {
+  memmove(to, from, size);
+  arena().note_write(static_cast<char*>(to), size, static_cast<const char*>(from));
+  return cudaSuccess;
+}
+
+int simFill(void* to, int value, size_t size) {
+  memset(to, value, size);
+  arena().note_write(static_cast<char*>(to), size);
+  return cudaSuccess;
+}
+
 int simCopy(void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
   if (unsigned(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
   if (size == 0) return cudaSuccess;
@@ -71,8 +104,7 @@ int simCopy(void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaSt
     return cudaErrorInvalidValue;
   const auto copy = [=] {
     flush_device_output();
-    memmove(to, from, size);
-    return cudaSuccess;
+    return simMove(to, from, size);
   };
   return simEnqueue(work_of(copy), stream);
 }
@@ -120,10 +152,7 @@ int cuMemcpyDtoDAsync_v2(Address to, Address from, size_t size, cudaStream_t str
 int cuMemsetD8Async(Address to, unsigned char value, size_t count, cudaStream_t stream) {
   if (count == 0) return cudaSuccess;
   if (!is_writable(pointer_at(to), count, true)) return cudaErrorInvalidValue;
-  const auto fill = [=] {
-    memset(pointer_at(to), value, count);
-    return cudaSuccess;
-  };
+  const auto fill = [=] { return simFill(pointer_at(to), value, count); };
   return simEnqueue(work_of(fill), stream);
 }
 
@@ -133,6 +162,7 @@ int cuMemsetD32Async(Address to, unsigned value, size_t count, cudaStream_t stre
     return cudaErrorInvalidValue;
   const auto fill = [=] {
     for (size_t i = 0; i < count; ++i) reinterpret_cast<unsigned*>(to)[i] = value;
+    arena().note_write(pointer_at(to), count * sizeof(value));
     return cudaSuccess;
   };
   return simEnqueue(work_of(fill), stream);

@@ -16,6 +16,7 @@ namespace {
 
 // How often a warp may step in lockstep before the others get a turn.
 constexpr unsigned turns_per_round = 256;
+constexpr unsigned long_turns_in_lockstep = 16;
 constexpr unsigned idle_rounds_before_yielding = 16;
 
 __thread Scheduler* current;
@@ -36,9 +37,8 @@ struct Raised {
 const Services Scheduler::services = {
     [](Block* block, bool vote) { return of(block).barrier(vote); },
     [](Block* block, unsigned lanes, Bits value) { return of(block).meet(lanes, value); },
-    [](Block* block, size_t site) { return of(block).wait_at(site, &Warp::converging); },
-    [](Block* block, size_t site) { of(block).wait_at(site, &Warp::stepping); },
-    [](Block* block) { of(block).suspend_in(&Warp::spinning); },
+    [](Block* block) { return of(block).step(); },
+    [](Block* block) { of(block).suspend_in(&Warp::spinning, Wait::other); },
     [](Block* block, int error, const char* text) { of(block).fault(error, "%s", text); },
     [](Block* block, const char* format, va_list values) {
       const Raised guard(of(block).is_in_runtime_);
@@ -72,7 +72,7 @@ const Services Scheduler::services = {
 Votes Scheduler::barrier(bool vote) {
   counting_.yes += vote;
   counting_.all += 1;
-  suspend_in(&Warp::at_barrier);
+  suspend_in(&Warp::at_barrier, Wait::barrier);
   return counted_;
 }
 
@@ -83,26 +83,29 @@ Meeting Scheduler::meet(unsigned lanes, Bits value) {
           "gave a warp operation the mask 0x%08x, which leaves out its own lane, %u", lanes, own);
   own_warp().masks[own] = lanes;
   own_warp().offered[own] = value;
-  const Warp& warp = suspend_in(&Warp::meeting);
+  const Warp& warp = suspend_in(&Warp::meeting, Wait::meeting);
   return {warp.masks[own], warp.exchanged};
 }
 
-// Returns the lanes that go on from this site together.
-unsigned Scheduler::wait_at(size_t site, unsigned Warp::*state) {
+unsigned Scheduler::step() {
   const unsigned own = lane();
-  own_warp().sites[own] = site;
-  return suspend_in(state).masks[own];
+  own_warp().sites[own] = block_.calls;
+  return suspend_in(&Warp::stepping, Wait::other).masks[own];
 }
 
 Scheduler::Scheduler() : home_(platform::this_thread_as_fiber()) {
   current = this;
   block_.scheduler = this;
-  block_.services = &services;
+  block_.own_services = services;
+  block_.services = &block_.own_services;
+  block_.own_bytes = reinterpret_cast<char*>(this + 1) - reinterpret_cast<char*>(&block_);
   block_.dynamic_shared = new_shared_memory(most_shared_bytes, 1024);
 }
 
 void Scheduler::work_on(Job& job) {
   job_ = &job;
+  observer_ = job.grid.observer;
+  if (observer_) job.turns.take();
   block_.size = job.grid.block;
   block_.grid = job.grid.grid;
   block_.grid_barrier = job.grid.is_cooperative ? job.grid_barrier : nullptr;
@@ -116,6 +119,7 @@ void Scheduler::work_on(Job& job) {
   is_in_runtime_ = true;
   running_ = nullptr;
   keep_output();
+  if (observer_) job.turns.give();
   const std::lock_guard lock(spare_lock);
   spare_fibers.insert(spare_fibers.end(), owned_.begin(), owned_.end());
   owned_.clear();
@@ -126,14 +130,17 @@ void Scheduler::run_fiber() {
   Scheduler& self = *current;
   self.is_in_runtime_ = false;
   while (true) {
+    self.block_.calls = nullptr;
     self.job_->grid.run_threads(self.job_->grid.closure, &self.block_);
     self.idle_.push_back(self.running_);
     self.switch_away();
   }
 }
 
-inline Warp& Scheduler::suspend_in(unsigned Warp::*state) {
+inline Warp& Scheduler::suspend_in(unsigned Warp::*state, Wait kind) {
   const unsigned rank = block_.rank;
+  CallStack* const calls = block_.calls;
+  if (observer_) observer_->waits(&block_, kind);
   if (!has_waited_) {
     has_waited_ = true;
     for (unsigned i = 0; i < warp_count_; ++i) warps_[i].clear();
@@ -143,6 +150,8 @@ inline Warp& Scheduler::suspend_in(unsigned Warp::*state) {
   warp.*state |= 1u << rank % warp_size;
   waiting_[rank] = running_;
   switch_away();
+  block_.calls = calls;
+  if (observer_) observer_->resumes(&block_, kind, warp.masks[rank % warp_size]);
   return warp;
 }
 
@@ -172,12 +181,15 @@ platform::Fiber* Scheduler::choose_after_warp() {
     }
     block_.end = block_.next;
     if (!warp.release_meetings() || !is_leaving_barrier_) {
-      if (turns_left_ > 0 && (warp.ready || warp.release_earliest(warp.stepping) ||
-                              warp.release_earliest(warp.converging))) {
+      const bool can_go_on = warp.ready || warp.release_earliest();
+      if (can_go_on && turns_left_ > 0) {
         --turns_left_;
         continue;
       }
-      warp.release_all_turns();
+      warp.release_spinning();
+      // Lanes that loop may be waiting for one that is further on.
+      if (can_go_on && ++warp.long_turns % long_turns_in_lockstep == 0)
+        while (warp.release_earliest()) continue;
     }
     turns_left_ = turns_per_round;
     if (++warp_ == warp_count_) {
@@ -198,7 +210,10 @@ bool Scheduler::finish_round() {
   if (std::any_of(warps_, end, [](const Warp& warp) { return warp.ready; })) {
     if (++idle_rounds_ % idle_rounds_before_yielding == 0) {
       job_->is_spinning = true;
+      const Raised guard(is_in_runtime_);
+      if (observer_) job_->turns.give();
       std::this_thread::yield();
+      if (observer_) job_->turns.take();
     }
     return true;
   }

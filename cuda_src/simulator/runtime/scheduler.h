@@ -31,6 +31,7 @@ class Scheduler final : public platform::TrapHandler {
   // Services find their scheduler through the block, as thread-local storage is slow in a library.
   struct OwnBlock : Block {
     Scheduler* scheduler;
+    Services own_services;
   };
   static Scheduler& of(Block* block) { return *static_cast<OwnBlock*>(block)->scheduler; }
 
@@ -39,8 +40,8 @@ class Scheduler final : public platform::TrapHandler {
 
   Votes barrier(bool vote);
   Meeting meet(unsigned lanes, Bits value);
-  unsigned wait_at(size_t site, unsigned Warp::*state);
-  Warp& suspend_in(unsigned Warp::*state);
+  unsigned step();
+  Warp& suspend_in(unsigned Warp::*state, Wait kind);
   void switch_away();
   Fiber* choose_next();
   Fiber* choose_after_warp();
@@ -55,6 +56,7 @@ class Scheduler final : public platform::TrapHandler {
   Warp& own_warp() { return warps_[block_.rank / warp_size]; }
 
   Job* job_ = nullptr;
+  const Observer* observer_ = nullptr;
   OwnBlock block_{};
   Bits block_number_ = 0, claimed_until_ = 0;
 

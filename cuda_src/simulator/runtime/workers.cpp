@@ -46,7 +46,8 @@ class Workers {
     const auto at_once =
         unsigned(std::min<Bits>(job.block_count, most_fibers / job.threads_per_block));
     enlisted_ = 0;
-    enlist(job, job.grid.is_cooperative ? at_once : std::min(at_once, cores));
+    enlist(job,
+           job.grid.is_cooperative ? at_once : std::min(at_once, job.grid.observer ? 1 : cores));
 
     const auto is_done = [&] { return busy_ == 0; };
     comes_soon(is_done);

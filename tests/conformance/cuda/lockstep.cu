@@ -56,6 +56,54 @@ __global__ void scan_each_warp() {
 
 SCENARIO(warp_synchronous_scan) { scan_each_warp<<<5, 96, 96 * sizeof(unsigned)>>>(); }
 
+// Lanes that skip a round of a loop must not run ahead into the next.
+__global__ void skip_rounds() {
+  __shared__ volatile int swept[32], sorted[32];
+  const int own = threadIdx.x;
+  swept[own] = 1;
+  sorted[own] = own * 13 % 32;
+  __syncwarp();
+  for (int step = 1; step < 32; step *= 2)
+    if (own < step) swept[own + step] = swept[own] + step;
+  for (int size = 2; size <= 32; size *= 2) {
+    int step = size / 2;
+    while (step > 0) {
+      if (const int other = own ^ step; other > own) {
+        const int low = sorted[own], high = sorted[other];
+        if (((own & size) == 0) == (low > high)) sorted[own] = high, sorted[other] = low;
+      }
+      step /= 2;
+    }
+  }
+  __syncwarp();
+  CHECK(swept[own], own + 1);
+  CHECK(sorted[own], own);
+}
+
+SCENARIO(lanes_skip_rounds) { skip_rounds<<<3, 32>>>(); }
+
+__device__ void count_as_a_warp(int* count) {
+  const unsigned lanes = __activemask();
+  if (threadIdx.x % 32 == __ffs(lanes) - 1) atomicAdd(count, __popc(lanes));
+}
+
+__global__ void count_in_branches(int* counts) {
+  if (threadIdx.x % 4) {
+    count_as_a_warp(counts);
+  } else {
+    count_as_a_warp(counts + 1);
+  }
+  for (int round = 0; round < 3; ++round)
+    if (threadIdx.x % 3 == round) count_as_a_warp(counts + 2 + round);
+}
+
+SCENARIO(active_lanes_share_a_call_and_a_round) {
+  Buffer<int> counts(5);
+  count_in_branches<<<1, 64>>>(counts.data);
+  const int expected[] = {48, 16, 22, 21, 21};
+  for (int i = 0; i < 5; ++i) EXPECT(counts.read(i), expected[i]);
+}
+
 // The sleep gives a second thread the time to get in, if the lock would let it.
 __global__ void count_under_lock(int* lock, volatile int* count, bool by_exchange) {
   for (bool is_done = false; !is_done;) {

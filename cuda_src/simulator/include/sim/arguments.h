@@ -1,6 +1,8 @@
 // A kernel's arguments. As on a GPU they are bytes, for which no constructor or destructor runs.
 #pragma once
 
+#include "notes.h"
+
 namespace cb_sim {
 
 template <class Value>
@@ -37,6 +39,33 @@ struct Unnamed<void(Values...)> {
   void take(void**& rest) { rest += sizeof...(Values); }
   int value() { return 0; }
 };
+
+// What the checker knows of an argument.
+struct Passed {
+  bool is_pointer, is_const;
+  const void* value;
+  size_t element_size;
+};
+
+template <class Target>
+constexpr bool is_const = false;
+template <class Target>
+constexpr bool is_const<const Target> = true;
+
+template <class Target>
+Passed passed(Argument<Target*>& argument) {
+  return {true, is_const<Target>, (const void*)argument.value(), size_or_zero<Target>};
+}
+
+template <class Target>
+Passed passed(Argument<Target* const>& argument) {
+  return {true, is_const<Target>, (const void*)argument.value(), size_or_zero<Target>};
+}
+
+template <class Other>
+Passed passed(Other&) {
+  return {};
+}
 
 template <class Value>
 constexpr bool copies_bytes = __is_trivially_constructible(Value, Value&);

@@ -43,6 +43,14 @@ Value polled(Value old, bool changed_nothing) {
   return old;
 }
 
+template <class Value>
+Value exchange(Value* address, Value value) {
+  CB_NOTE(locks);
+  Value old;
+  __atomic_exchange(address, &value, &old, __ATOMIC_SEQ_CST);
+  return polled(old, __builtin_memcmp(&old, &value, sizeof(old)) == 0);
+}
+
 }  // namespace cb_sim
 
 // These are overloads and not templates, so that arguments convert as they do under nvcc.
@@ -57,10 +65,19 @@ Value polled(Value old, bool changed_nothing) {
 
 #define CB_ATOMIC_CAS(name, Value)                                                                \
   inline Value name(Value* address, Value expected, Value value) {                                \
+    CB_NOTE(locks);                                                                               \
     Value old = expected;                                                                         \
     __atomic_compare_exchange_n(address, &old, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
     return cb_sim::polled(old, old != expected || old == value);                                  \
   }
+
+#define CB_ATOMIC_EXCHANGE(name, Value) \
+  inline Value name(Value* address, Value value) { return cb_sim::exchange(address, value); }
+
+#define CB_EXCHANGES(Value)                   \
+  CB_ATOMIC_EXCHANGE(atomicExch, Value)       \
+  CB_ATOMIC_EXCHANGE(atomicExch_block, Value) \
+  CB_ATOMIC_EXCHANGE(atomicExch_system, Value)
 
 #define CB_INTEGER_ATOMICS(Value)                                                \
   CB_ATOMIC(atomicMin, Value, value < old ? value : old, false)                  \
@@ -72,7 +89,7 @@ Value polled(Value old, bool changed_nothing) {
 #define CB_WORD_ATOMICS(Value)                         \
   CB_INTEGER_ATOMICS(Value)                            \
   CB_ATOMIC(atomicAdd, Value, old + value, value == 0) \
-  CB_ATOMIC(atomicExch, Value, value, old == value)    \
+  CB_EXCHANGES(Value)                                  \
   CB_ATOMIC_CAS(atomicCAS, Value)                      \
   CB_ATOMIC_CAS(atomicCAS_block, Value)                \
   CB_ATOMIC_CAS(atomicCAS_system, Value)
@@ -88,10 +105,12 @@ CB_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1, false)
 CB_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1, false)
 CB_ATOMIC(atomicAdd, float, old + value, false)
 CB_ATOMIC(atomicAdd, double, old + value, false)
-CB_ATOMIC(atomicExch, float, value, old == value)
+CB_EXCHANGES(float)
 
 #undef CB_ATOMIC
 #undef CB_ATOMIC_CAS
+#undef CB_ATOMIC_EXCHANGE
+#undef CB_EXCHANGES
 #undef CB_INTEGER_ATOMICS
 #undef CB_WORD_ATOMICS
 
@@ -116,6 +135,7 @@ enum {
 #define CB_ATOMIC(name, updated)                                                   \
   template <class Value>                                                           \
   Value __nv_atomic_fetch_##name(Value* address, CB_OPERAND value, int, int = 0) { \
+    CB_NOTE(locks);                                                                \
     const auto update = [=](Value old) -> Value { return updated; };               \
     const Value old = cb_sim::atomic_update(address, update);                      \
     return cb_sim::polled(old, update(old) == old);                                \
@@ -147,6 +167,7 @@ Value __nv_atomic_load_n(const Value* address, int, int = 0) {
 
 template <class Value>
 void __nv_atomic_store(Value* address, Value* value, int, int = 0) {
+  CB_NOTE(locks);
   __atomic_store(address, value, __ATOMIC_SEQ_CST);
 }
 
@@ -157,8 +178,7 @@ void __nv_atomic_store_n(Value* address, CB_OPERAND value, int order, int = 0) {
 
 template <class Value>
 Value __nv_atomic_exchange_n(Value* address, CB_OPERAND value, int, int = 0) {
-  const Value old = cb_sim::atomic_update(address, [=](Value) { return value; });
-  return cb_sim::polled(old, __builtin_memcmp(&old, &value, sizeof(old)) == 0);
+  return cb_sim::exchange(address, value);
 }
 
 template <class Value>
@@ -169,6 +189,7 @@ void __nv_atomic_exchange(Value* address, Value* value, Value* old, int order, i
 template <class Value>
 bool __nv_atomic_compare_exchange(Value* address, Value* expected, Value* value, bool, int, int,
                                   int = 0) {
+  CB_NOTE(locks);
   const bool is_done = __atomic_compare_exchange(address, expected, value, false, __ATOMIC_SEQ_CST,
                                                  __ATOMIC_SEQ_CST);
   return cb_sim::polled(is_done, !is_done);

@@ -32,16 +32,34 @@ struct Meeting {
   const Bits* values;
 };
 
+// Where a CUDA thread is in its code. Only instrumented code keeps the calls.
+struct CallStack {
+  static constexpr unsigned most = 24;
+  unsigned depth;
+  Bits hash;
+  const void* point;
+  const void* calls[most];  // Their return addresses, the outermost first.
+
+  unsigned kept() const { return depth < most ? depth : most; }
+
+  // The two factors are each other's inverse.
+  void push(const void* caller) {
+    if (depth++ < most) hash = (hash + Bits(calls[depth - 1] = caller)) * 0x9E3779B97F4A7C15;
+  }
+  void pop() {
+    if (--depth < most) hash = hash * 0xF1DE83E19937733D - Bits(calls[depth]);
+  }
+};
+
 struct Allocation;
 struct Block;
 
-// What a running CUDA thread can ask of the scheduler. Other threads run during the first five.
+// What a running CUDA thread can ask of the scheduler. Other threads run during the first four.
 struct Services {
   Votes (*barrier)(Block*, bool vote);
   Meeting (*meet)(Block*, unsigned lanes, Bits value);
-  unsigned (*converge)(Block*, size_t site);  // Gives the lanes that reach this site together.
-  void (*step)(Block*, size_t site);  // Lets lanes at earlier sites catch up, as in lockstep.
-  void (*spin)(Block*);               // The caller is waiting for memory to change.
+  unsigned (*step)(Block*);  // Lets lanes further back catch up. Gives those that go on together.
+  void (*spin)(Block*);      // The caller is waiting for memory to change.
   void (*fault)(Block*, int error, const char* text);
   void (*print)(Block*, const char* format, va_list values);
   void* (*shared_variable)(Block*, size_t size, size_t alignment, const char* name);
@@ -62,6 +80,17 @@ struct Block {
   // Null unless launched cooperatively. A barrier's two words, and how many blocks have ended.
   unsigned* grid_barrier;
   const Services* services;
+  CallStack* calls;  // Of the thread that is running.
+  size_t own_bytes;  // From here on lies all of the scheduler's that a thread reads.
+};
+
+enum class Wait { barrier, meeting, other };
+
+// Follows a grid's threads, of which only one then runs at a time.
+struct Observer {
+  void (*waits)(Block*, Wait kind);
+  void (*resumes)(Block*, Wait kind, unsigned lanes);
+  void (*faults)(Block*);
 };
 
 // Work for a stream. A graph may run it many times, and the runtime destroys it.
@@ -78,6 +107,7 @@ struct Grid {
   bool is_cooperative;
   void (*run_threads)(const void* closure, Block* block);
   const void* closure;
+  const Observer* observer;
 };
 
 enum class Memory : int { device, pinned, managed, registered, symbol, const_symbol };
@@ -88,6 +118,8 @@ struct Allocation {
   Memory memory;
   int device;
   Bits serial;
+  unsigned char* written;  // A bit for each byte, or null if all count as written.
+  bool is_freed;
 };
 
 }  // namespace cb_sim

@@ -18,6 +18,7 @@ namespace cb_sim {
 
 struct Kernel {
   const char* name;
+  const char* parameter_names;  // Each ends in a comma.
   unsigned most_threads;
   unsigned static_shared_bytes;
   int allowed_shared_bytes = -1;  // Until cudaFuncSetAttribute sets it.
@@ -33,6 +34,8 @@ struct Recorded {
   void* closure;
   void (*run_threads)(const void* closure, Block* block);
   void (*destroy)(void* closure);
+  size_t closure_size;
+  const Passed* arguments;
 };
 
 void hold(Recorded recorded);
@@ -50,33 +53,54 @@ class Call {
 bool declare_symbol(volatile void* variable, size_t size, bool is_managed);
 bool declare_symbol(const volatile void* variable, size_t size, bool is_managed);
 
+// Nothing may touch the guard, which the compiler will most likely put right after the variable.
+template <class Variable, size_t Bytes>
+bool name_symbol(Variable& variable, const char* name, const char (&guard)[Bytes]) {
+  checked::device_variable(guard, Bytes, nullptr, 0);
+  return checked::device_variable((const void*)__builtin_addressof(variable), sizeof(variable),
+                                  name, element_size<Variable>);
+}
+
 template <class Variable>
 Variable& as_symbol(Variable& variable, bool is_managed) {
   if (!on_device()) declare_symbol(__builtin_addressof(variable), sizeof(variable), is_managed);
   return variable;
 }
 
+template <class Call>
+void run_thread(const Call& call) {
+  Call own_parameters = call;
+  own_parameters();
+}
+
 // This loop is in the library, and not in the runtime, so that the kernel is inlined into it.
-template <class Body>
-void run_threads(const void* closure, Block* block) {
+template <class Closure>
+__attribute__((no_sanitize("thread"))) void run_threads(const void* closure, Block* block) {
+  CallStack calls;
   const Extent size = block->size;
   running_block = block;
+  block->calls = &calls;
+  calls.hash = calls.depth = 0;
+#ifndef CB_CHECKED
   blockIdx = {block->index.x, block->index.y, block->index.z};
   blockDim = {size.x, size.y, size.z};
   gridDim = {block->grid.x, block->grid.y, block->grid.z};
+#endif
   uint3 index{};
   for (unsigned expected = 0; block->next < block->end; ++expected) {
     const unsigned rank = block->rank = block->next++;
     if (rank != expected) index = {rank % size.x, rank / size.x % size.y, rank / size.x / size.y};
     expected = rank;
     threadIdx = index;
-    Body own_parameters = *static_cast<const Body*>(closure);
-    own_parameters();
+    CB_IF_CHECKED(checked::start_thread(block, __builtin_frame_address(0)));
+    run_thread(static_cast<const Closure*>(closure)->call);
+    CB_IF_CHECKED(checked::end_thread());
     if (++index.x == size.x) {
       index.x = 0;
       if (++index.y == size.y) index = {0, 0, index.z + 1};
     }
   }
+  block->calls = nullptr;
 }
 
 constexpr unsigned launch_bounds(unsigned threads = 1024, unsigned = 0, unsigned = 0) {
@@ -86,9 +110,15 @@ constexpr unsigned launch_bounds(unsigned threads = 1024, unsigned = 0, unsigned
 template <class Body, class... Arguments>
 void hold_call(Kernel& kernel, Body body, Arguments... arguments) {
   auto call = [=]() mutable { body(arguments.value()...); };
-  using Closure = decltype(call);
-  hold({&kernel, new Closure(call), run_threads<Closure>,
-        [](void* closure) { delete static_cast<Closure*>(closure); }});
+  using Function = decltype(call);
+  struct Closure {
+    Function call;
+    Passed arguments[sizeof...(Arguments) + 1];
+  };
+  Closure* const closure = new Closure{call, {CB_IF_CHECKED(passed(arguments)...)}};
+  hold({&kernel, closure, run_threads<Closure>,
+        [](void* closure) { delete static_cast<Closure*>(closure); }, sizeof(Closure),
+        closure->arguments});
 }
 
 template <class Body, class... Arguments>
@@ -98,10 +128,13 @@ void hold_untyped(Kernel& kernel, Body body, [[maybe_unused]] void** rest, Argum
 }
 
 template <class Tag, class Body, class... Arguments>
-void record(const char* name, unsigned most_threads, Body body, const Arguments&... arguments) {
+void record(const char* name, const char* parameter_names, unsigned most_threads, Body body,
+            const Arguments&... arguments) {
+  CB_HIDE;
   static const Body kept = body;
   Kernel& kernel = kernel_of<Tag>;
   kernel.name = name;
+  kernel.parameter_names = parameter_names;
   kernel.most_threads = most_threads;
   kernel.call = [](void** rest) { hold_untyped(kernel_of<Tag>, kept, rest, Arguments()...); };
   hold_call(kernel, body, arguments...);
@@ -127,9 +160,11 @@ constexpr size_t alignment() {
 template <class Variable, class Tag, int Declaration, size_t... Alignments>
 Variable& shared(const char* name) {
   static_cast<void>(&counted_shared_bytes<Tag, Declaration, sizeof(Variable)>);
-  if (!on_device()) return *(Variable*)&kernel_of<Tag>;
   size_t strictest = alignof(Variable);
   ((strictest = Alignments > strictest ? Alignments : strictest), ...);
+  CB_IF_CHECKED(return *(Variable*)checked::shared_variable(sizeof(Variable), strictest, name,
+                                                            element_size<Variable>));
+  if (!on_device()) return *(Variable*)&kernel_of<Tag>;
   return *(Variable*)running_block->services->shared_variable(running_block, sizeof(Variable),
                                                               strictest, name);
 }
@@ -146,7 +181,8 @@ template <class Reference>
 using Referent = typename Referred<Reference>::Type;
 
 template <class Variable>
-Variable& dynamic_shared() {
+Variable& dynamic_shared([[maybe_unused]] const char* name) {
+  CB_IF_CHECKED(return *(Variable*)checked::shared_variable(0, 0, name, element_size<Variable>));
   return *(Variable*)(on_device() ? running_block->dynamic_shared : &kernel_of<void>);
 }
 

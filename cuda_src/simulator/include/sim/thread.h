@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../vector_types.h"
-#include "interface.h"
+#include "notes.h"
 
 #ifdef _WIN32
 #define CB_PER_CORE __thread
@@ -10,16 +10,38 @@
 #define CB_PER_CORE __attribute__((visibility("hidden"))) __thread
 #endif
 
+constexpr int warpSize = 32;
+
+#ifndef CB_CHECKED
+
 // One OS thread runs one block at a time, and its CUDA threads take turns on it.
 extern CB_PER_CORE uint3 threadIdx, blockIdx;
 extern CB_PER_CORE dim3 blockDim, gridDim;
-constexpr int warpSize = 32;
 
 namespace cb_sim {
-
 extern CB_PER_CORE Block* running_block;  // Null in host code.
-
 inline bool on_device() { return running_block != nullptr; }
+}  // namespace cb_sim
+
+#else
+
+// The checker runs one CUDA thread at a time, so checked code needs just one copy of these.
+inline namespace cb_checked {
+extern uint3 threadIdx, blockIdx;
+extern dim3 blockDim, gridDim;
+}  // namespace cb_checked
+
+namespace cb_sim {
+namespace checked {
+extern Block* running_block;
+}
+using checked::running_block;
+inline bool on_device() { return checked::runs_kernel(); }
+}  // namespace cb_sim
+
+#endif
+
+namespace cb_sim {
 
 inline unsigned lane() { return running_block->rank % warpSize; }
 
@@ -35,6 +57,16 @@ auto wait_in(Service Services::*service, Arguments... arguments) {
 
 inline void spin() {
   if (on_device()) wait_in(&Services::spin);
+}
+
+// Waits for the lanes that are further back in the code. Gives those that reach this point
+// together.
+unsigned step_at(const void* point);
+unsigned step_here();
+
+// Ends the body of a loop.
+constexpr void step() {
+  if (!__builtin_is_constant_evaluated() && on_device()) step_here();
 }
 
 // Stops the kernel, with a KernelFault that reads "<kernel> <text>".

@@ -50,17 +50,17 @@ inline unsigned lanes_with(const Meeting& meeting, Bits value) {
 
 inline void __syncwarp(unsigned lanes = 0xffffffff) { cb_sim::meet(lanes, 0); }
 
-// Lanes count as converged when they wait on the same line of source.
-inline unsigned __activemask(int line = __builtin_LINE()) {
-  return cb_sim::wait_in(&cb_sim::Services::converge, line);
-}
+inline unsigned __activemask() { return cb_sim::step_here(); }
 
 template <class Value>
 auto __shfl_sync(unsigned lanes, Value value, int source, int width = warpSize) {
   const unsigned within = cb_sim::segment_bits(width);
   const unsigned from = (cb_sim::lane() & ~within) | (source & within);
   const cb_sim::Promoted<Value> sent = value;
-  return cb_sim::value_of(cb_sim::meet(lanes, sent), from, sent);
+  const cb_sim::Meeting meeting = cb_sim::meet(lanes, sent);
+  CB_IF_CHECKED(if (~meeting.lanes >> from & 1)
+                    cb_sim::checked::check_source_lane(lanes, meeting.lanes, from));
+  return cb_sim::value_of(meeting, from, sent);
 }
 
 template <class Value>
@@ -128,10 +128,10 @@ CB_REDUCE(xor, unsigned, (a ^ b))
 #undef CB_REDUCE
 
 // The forms without a mask, which CUDA has dropped, act on the lanes that are converged.
-#define CB_UNMASKED_SHUFFLE(name)                                                         \
-  template <class Value>                                                                  \
-  auto name(Value value, int offset, int width = warpSize, int line = __builtin_LINE()) { \
-    return name##_sync(__activemask(line), value, offset, width);                         \
+#define CB_UNMASKED_SHUFFLE(name)                             \
+  template <class Value>                                      \
+  auto name(Value value, int offset, int width = warpSize) {  \
+    return name##_sync(__activemask(), value, offset, width); \
   }
 CB_UNMASKED_SHUFFLE(__shfl)
 CB_UNMASKED_SHUFFLE(__shfl_up)
@@ -139,14 +139,8 @@ CB_UNMASKED_SHUFFLE(__shfl_down)
 CB_UNMASKED_SHUFFLE(__shfl_xor)
 #undef CB_UNMASKED_SHUFFLE
 
-inline unsigned __ballot(int predicate, int line = __builtin_LINE()) {
-  return __ballot_sync(__activemask(line), predicate);
-}
+inline unsigned __ballot(int predicate) { return __ballot_sync(__activemask(), predicate); }
 
-inline int __any(int predicate, int line = __builtin_LINE()) {
-  return __any_sync(__activemask(line), predicate);
-}
+inline int __any(int predicate) { return __any_sync(__activemask(), predicate); }
 
-inline int __all(int predicate, int line = __builtin_LINE()) {
-  return __all_sync(__activemask(line), predicate);
-}
+inline int __all(int predicate) { return __all_sync(__activemask(), predicate); }

@@ -8,8 +8,11 @@ namespace cb_sim {
 // A barrier for `count` threads, which need not be of one warp or one block. Its two words hold how
 // many have arrived, and how often all have. Returns the second, to wait with.
 inline unsigned arrive(unsigned* barrier, unsigned count) {
+  CB_HIDE;
+  CB_NOTE(arrives);
   const unsigned generation = __atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST);
   if (__atomic_add_fetch(barrier, 1, __ATOMIC_SEQ_CST) == count) {
+    CB_NOTE(completes, barrier);
     __atomic_store_n(barrier, 0, __ATOMIC_SEQ_CST);
     __atomic_store_n(barrier + 1, generation + 1, __ATOMIC_SEQ_CST);
   }
@@ -18,19 +21,22 @@ inline unsigned arrive(unsigned* barrier, unsigned count) {
 
 inline void wait_for_others(const unsigned* barrier, unsigned generation) {
   while (__atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST) == generation) spin();
+  CB_NOTE(passes, barrier);
 }
 
 // A block that has ended will never arrive. It may also have ended just after the barrier opened,
 // so the count is read first.
 inline void wait_for_grid(const unsigned* barrier, unsigned generation) {
+  CB_HIDE;
   for (;; spin()) {
     const unsigned ended = __atomic_load_n(barrier + 2, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST) != generation) return;
+    if (__atomic_load_n(barrier + 1, __ATOMIC_SEQ_CST) != generation) break;
     if (ended)
       fault(cudaErrorLaunchFailure,
             "is in a deadlock: it waits for its grid, but another block has ended. "
             "Every block must reach each grid.sync()");
   }
+  CB_NOTE(passes, barrier);
 }
 
 // The last warp of a block may be short.

@@ -101,9 +101,7 @@ class coalesced_group : public cb_sim::LaneGroup {
   using LaneGroup::LaneGroup;
 };
 
-inline coalesced_group coalesced_threads(int line = __builtin_LINE()) {
-  return {__activemask(line), 1, 0};
-}
+inline coalesced_group coalesced_threads() { return {__activemask(), 1, 0}; }
 
 template <class Label>
 coalesced_group labeled_partition(const cb_sim::LaneGroup& parent, Label label) {

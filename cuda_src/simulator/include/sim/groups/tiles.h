@@ -23,6 +23,7 @@ class WideTile : public cooperative_groups::thread_group {
   unsigned meta_group_rank() const { return own_place_; }
 
   static void sync() {
+    CB_HIDE;
     // A fault can leave a count behind, so each run of a block has its own.
     struct Barriers {
       Bits block_serial;
@@ -37,6 +38,7 @@ class WideTile : public cooperative_groups::thread_group {
   // Calls `read` with every thread's value, by rank.
   template <class Value, class Read>
   static auto gather(const Value& value, Read read) {
+    CB_HIDE;
     static thread_local const Value* offered[1024];
     const Value* const* const values = offered + (running_block->rank & ~(Size - 1));
     offered[running_block->rank] = &value;

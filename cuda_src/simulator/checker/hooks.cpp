@@ -1,0 +1,128 @@
+// What the compiler calls in a checked build. No sanitizer library is linked.
+#include <stdlib.h>
+#include <string.h>
+
+#include "checker.h"
+
+namespace cb_sim::checker {
+namespace {
+
+// How far below its top a CUDA thread's stack may reach.
+constexpr uintptr_t stack_reach = 640 << 10;
+
+// Thread-local storage is slow in a library, so the stack tells a kernel from host code.
+#define CB_DEPTH (uintptr_t(Checker::stack_top) - uintptr_t(__builtin_frame_address(0)))
+
+inline __attribute__((always_inline)) void touch(const void* address, size_t size, bool is_write,
+                                                 Kind kind, const void* point) {
+  const uintptr_t depth = CB_DEPTH;
+  if (depth >= stack_reach) {
+    if (size && arena.holds(uintptr_t(address), 1))
+      check_host_access(address, is_write ? "wrote" : "read");
+  } else if (uintptr_t(Checker::stack_top) - uintptr_t(address) > depth) {
+    Checker::active->access(address, size, is_write, kind, point);
+  }
+}
+
+// What UndefinedBehaviorSanitizer's handlers are given.
+struct Location {
+  const char* file;
+  unsigned line, column;
+};
+
+struct Type {
+  unsigned short kind, info;
+  char name[1];
+};
+
+struct BadIndex {
+  Location where;
+  const Type &array, &index;
+};
+
+struct Mismatch {
+  Location where;
+  const Type& type;
+  unsigned char log_alignment;
+};
+
+std::string name_of(const Type& type) {
+  const std::string quoted = type.name;
+  return quoted.substr(1, quoted.find('\'', 1) - 1);
+}
+
+long long value_of(const Type& type, uintptr_t bits) {
+  const unsigned unused = 64 - (1u << (type.info >> 1));
+  return type.info & 1 ? static_cast<long long>(bits << unused) >> unused : bits;
+}
+
+}  // namespace
+
+inline void before_access(const void* address, size_t size, bool is_write, const void* point) {
+  touch(address, size, is_write, Kind::plain, point);
+}
+
+inline void before_volatile(const void* address, size_t size, bool is_write, const void* point) {
+  if (CB_DEPTH < stack_reach) step_at(point);
+  touch(address, size, is_write, Kind::volatile_, point);
+}
+
+inline void before_atomic(const void* address, size_t size, bool is_write, const void* point) {
+  touch(address, size, is_write, Kind::atomic, point);
+}
+
+inline void before_fence() {
+  if (CB_DEPTH < stack_reach) Checker::active->fence();
+}
+
+inline CallStack* own_calls() {
+  return CB_DEPTH < stack_reach ? Checker::active->thread->calls : nullptr;
+}
+
+inline void before_return() {
+  if (Checker::active->is_unsettled) Checker::active->settle();
+}
+
+}  // namespace cb_sim::checker
+
+using namespace cb_sim::checker;
+
+#include "../library/sanitizer_hooks.inc"
+
+extern "C" {
+
+void __ubsan_handle_out_of_bounds(const void* facts, uintptr_t bits) {
+  const auto* const data = static_cast<const BadIndex*>(facts);
+  const char* const extent = strchr(data->array.name, '[');
+  const long long length = extent ? atoll(extent + 1) : 0, index = value_of(data->index, bits);
+  // An array of one at the end of a struct stands for any number.
+  if (CB_DEPTH >= stack_reach || length <= 1) return;
+  const std::string type = name_of(data->array);
+  Checker::active->note_bad_index(
+      format("used element %lld of an array `%s`, which has %lld", index, type.c_str(), length),
+      -4 <= index && index < length + 4, __builtin_return_address(0));
+}
+
+void __ubsan_handle_type_mismatch_v1(const void* facts, const void* address) {
+  const auto* const data = static_cast<const Mismatch*>(facts);
+  const unsigned alignment = 1u << data->log_alignment;
+  if (CB_DEPTH >= stack_reach || uintptr_t(address) % alignment == 0) return;
+  const std::string place = Checker::active->place_of(address);
+  Checker::active->fail(
+      cudaErrorMisalignedAddress,
+      format("used %s as `%s`, which is misaligned: that needs a multiple of %u bytes",
+             place.c_str(), name_of(data->type).c_str(), alignment),
+      __builtin_return_address(0));
+}
+
+void __ubsan_handle_divrem_overflow(const void*, uintptr_t, uintptr_t divisor) {
+  if (CB_DEPTH < stack_reach && divisor == 0)
+    Checker::active->fail(cudaErrorLaunchFailure, "divided an integer by zero",
+                          __builtin_return_address(0));
+}
+
+void __ubsan_handle_builtin_unreachable(const void*) { __builtin_trap(); }
+
+void __ubsan_handle_alignment_assumption(const void*, uintptr_t, uintptr_t, uintptr_t) {}
+
+}  // extern "C"

@@ -1,0 +1,93 @@
+// Checks what host code does with device memory: its own accesses, copies and frees.
+#include <stdlib.h>
+#include <unwind.h>
+
+#include <algorithm>
+
+#include "checker.h"
+
+extern "C" void __wrap_exit(int status);
+
+namespace cb_sim::checker {
+namespace {
+
+Window find_arena() {
+  const char* start;
+  size_t size;
+  CB_RUNTIME(simGetArena)(&start, &size);
+  return {uintptr_t(start), size, nullptr};
+}
+
+CallStack own_calls() {
+  CallStack calls{};
+  const auto add = [](_Unwind_Context* frame, void* list) {
+    CallStack& calls = *static_cast<CallStack*>(list);
+    calls.calls[calls.depth++] = reinterpret_cast<void*>(_Unwind_GetIP(frame));
+    return calls.depth < 12 ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(add, &calls);
+  std::reverse(calls.calls, calls.calls + calls.depth);
+  return calls;
+}
+
+// Leaves as exit() does, which under Python ends only the call.
+void stop_host(const std::string& what) {
+  note_fault(cudaErrorIllegalAddress, ("Host code " + what + "." + code_line(own_calls())).c_str());
+  __wrap_exit(1);
+}
+
+}  // namespace
+
+const Window arena = find_arena();
+
+void check_host_access(const void* pointer, const char* verb) {
+  static thread_local Window allowed;
+  if (allowed.holds(uintptr_t(pointer), 1)) return;
+  Allocation found;
+  if (CB_RUNTIME(simFindNear)(pointer, &found) != cudaSuccess) return;
+  const std::string place = bytes_of(found, static_cast<const char*>(pointer));
+  if (found.memory == Memory::device && !found.is_freed)
+    return stop_host(
+        format("%s device memory: %s. Copy it to the host first", verb, place.c_str()));
+  const Window whole{uintptr_t(found.start), found.size, nullptr};
+  if (found.is_freed || !whole.holds(uintptr_t(pointer), 1))
+    return stop_host(format("%s %s", verb, place.c_str()));
+  allowed = whole;
+}
+
+}  // namespace cb_sim::checker
+
+namespace cb_sim {
+
+using namespace checker;
+
+void checks::copy_touches(const char* function, const char* verb, const void* pointer,
+                          size_t size) {
+  const char* const start = static_cast<const char*>(pointer);
+  Allocation found{};
+  bool is_known = CB_RUNTIME(simFindNear)(start, &found) == cudaSuccess;
+  if (const auto call = current_call(); !found.is_freed) {
+    bool is_slice = false;
+    for (const Range slice : call->slices) {
+      if (start < slice.start || start >= slice.start + slice.size) continue;
+      if (is_slice && slice.start + slice.size < found.start + found.size) continue;
+      found.start = const_cast<char*>(slice.start), found.size = slice.size;
+      is_known = is_slice = true;
+    }
+  }
+  const Window window{uintptr_t(found.start), found.size, nullptr};
+  if (!is_known || size == 0 || (!found.is_freed && window.holds(uintptr_t(start), size))) return;
+  const char* const first =
+      !found.is_freed && window.holds(uintptr_t(start), 1) ? found.start + found.size : start;
+  stop_host(format("had %s %s %zu bytes, and so %s", function, verb, size,
+                   bytes_of(found, first).c_str()));
+}
+
+void checks::is_to_free(const void* pointer) {
+  Allocation found;
+  if (CB_RUNTIME(simFindNear)(pointer, &found) == cudaSuccess && found.is_freed &&
+      found.start == pointer)
+    stop_host(format("freed an allocation of %zu bytes twice", found.size));
+}
+
+}  // namespace cb_sim

@@ -1,0 +1,102 @@
+// What the rest of a checked library calls: to run a grid, and to declare its variables.
+#include <string.h>
+
+#include <mutex>
+
+#include "../../include/ctypes_bridge/support.h"
+#include "../runtime/shared_memory.h"
+#include "checker.h"
+
+namespace cb_sim {
+
+using namespace checker;
+
+namespace {
+
+thread_local std::shared_ptr<const CallFacts> call_facts;
+std::mutex launch_lock;
+
+const Observer observer = {
+    [](Block*, Wait kind) { Checker::active->wait(kind); },
+    [](Block* block, Wait kind, unsigned lanes) { Checker::active->resume(block, kind, lanes); },
+    [](Block* block) { Checker::active->note_scheduler_fault(block); },
+};
+
+}  // namespace
+
+std::shared_ptr<const CallFacts> checks::current_call() {
+  static const auto& none = *new auto(std::make_shared<const CallFacts>());
+  return call_facts ? call_facts : none;
+}
+
+int checks::run(Grid grid, const Recorded& recorded, size_t shared_bytes, const CallFacts& call,
+                std::string& report) {
+  const std::lock_guard lock(launch_lock);
+  grid.observer = &observer;
+  auto checker = std::make_unique<Checker>(grid, recorded, shared_bytes, call);
+  Checker::active = checker.get();
+  const int error = run_plainly(grid, report);
+  Checker::stack_top = nullptr;
+  const int verdict = checker->finish(error, report);
+  if (error == cudaErrorLaunchTimeout) checker.release();  // It may have been stopped half way.
+  return verdict;
+}
+
+void checks::has_symbol(const void*, size_t) {}
+
+void checks::kernel_frees(const void* start) { Checker::active->forget(start); }
+
+char* checker::dynamic_shared_memory() {
+  static char* const memory = static_cast<char*>(new_shared_memory(most_shared_bytes, 1024));
+  return memory;
+}
+
+namespace checked {
+
+bool runs_kernel() { return on_device(); }
+
+void start_thread(Block* block, const void* top) {
+  Checker::active->start_thread(block, static_cast<const char*>(top));
+}
+
+void end_thread() { Checker::active->end_thread(); }
+
+void note(Note what, const void* address) {
+  if (on_device()) Checker::active->note(what, address);
+}
+
+void* shared_variable(size_t size, size_t alignment, const char* name, size_t element_size) {
+  char* const start =
+      size ? static_cast<char*>(new_shared_memory(size, alignment)) : dynamic_shared_memory();
+  shared_variables()[start] = {start, size ? size : most_shared_bytes, name, element_size};
+  return start;
+}
+
+bool device_variable(const void* start, size_t size, const char* name, size_t element_size) {
+  const char* const first = static_cast<const char*>(start);
+  device_variables()[first] = {first, size, name, element_size};
+  return true;
+}
+
+void check_source_lane(unsigned mask, unsigned present, unsigned source) {
+  const Extent size = cb_sim::running_block->size;
+  const unsigned rank = cb_sim::running_block->rank, own = rank % 32;
+  const bool has_left = mask >> source & 1 && rank - own + source < size.x * size.y * size.z;
+  // In a reduction, the upper lanes read past the mask and discard what they get.
+  if (has_left || (own == unsigned(__builtin_ctz(present)) && source > own)) {
+    const char* const problem = has_left ? "its mask 0x%08x names, but which did not take part"
+                                         : "is not among those of its mask 0x%08x that take part";
+    Checker::active->fail(cudaErrorIllegalInstruction,
+                          format("shuffled from lane %u, which ", source) + format(problem, mask),
+                          nullptr);
+  }
+}
+
+}  // namespace checked
+}  // namespace cb_sim
+
+// Python says what it passes to the calls that follow on this thread.
+CB_EXPORT void cb_describe_call(const cb_sim::Range* slices, unsigned count, int is_profiling) {
+  cb_sim::call_facts = std::make_shared<const cb_sim::CallFacts>(
+      cb_sim::CallFacts{{slices, slices + count}, is_profiling != 0});
+}

@@ -1,0 +1,15 @@
+// Each file of a checked build starts with this.
+#pragma once
+
+#define CB_CHECKED
+
+// The compiler leaves calls of these unchecked, and makes some of its own, to copy structs.
+#ifdef __APPLE__
+#define CB_ALIAS(name) __asm__(".set _" #name ", ___tsan_" #name);
+#else
+#define CB_ALIAS(name) __asm__(".set " #name ", __tsan_" #name);
+#endif
+CB_ALIAS(memcpy)
+CB_ALIAS(memmove)
+CB_ALIAS(memset)
+#undef CB_ALIAS

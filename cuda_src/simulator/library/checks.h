@@ -1,0 +1,38 @@
+// What a library asks of the checker. A build links ../checker, or else ../unchecked.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "state.h"
+
+namespace cb_sim {
+
+struct Range {
+  const char* start;
+  size_t size;
+};
+
+// What only Python knows of a call: the arrays that it passed, which may be slices of allocations.
+struct CallFacts {
+  std::vector<Range> slices;
+  bool is_profiling = false;
+};
+
+// Runs a grid. After a fault, it returns the error, and `report` has the scheduler's words.
+int run_plainly(const Grid& grid, std::string& report);
+
+namespace checks {
+
+std::shared_ptr<const CallFacts> current_call();
+int run(Grid grid, const Recorded& recorded, size_t shared_bytes, const CallFacts& call,
+        std::string& report);
+
+void has_symbol(const void* start, size_t size);
+void copy_touches(const char* function, const char* verb, const void* start, size_t size);
+void is_to_free(const void* start);
+void kernel_frees(const void* start);
+
+}  // namespace checks
+}  // namespace cb_sim

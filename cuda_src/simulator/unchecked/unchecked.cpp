@@ -1,0 +1,85 @@
+// What an unchecked library has in place of the checker.
+#include <string.h>
+
+#include <mutex>
+#include <set>
+
+#include "../library/checks.h"
+
+namespace cb_sim {
+namespace {
+
+// A table of pointers is small. Searching large arrays for them would slow each launch.
+constexpr size_t most_searched_bytes = 16 << 10;
+
+std::mutex symbols_lock;
+
+std::vector<Range>& symbols() {
+  static auto& all = *new std::vector<Range>;
+  return all;
+}
+
+// Nobody sees what this code writes, so all the memory that it can reach counts as written.
+void mark_reachable(const void* start, size_t size, std::set<const void*>& seen) {
+  static const Range arena = [] {
+    Range range;
+    CB_RUNTIME(simGetArena)(&range.start, &range.size);
+    return range;
+  }();
+  for (size_t offset = 0; offset + sizeof(void*) <= size; offset += sizeof(void*)) {
+    const char* pointer;
+    memcpy(&pointer, static_cast<const char*>(start) + offset, sizeof(pointer));
+    Allocation found;
+    if (size_t(pointer) - size_t(arena.start) >= arena.size ||
+        CB_RUNTIME(simFind)(pointer, &found) != cudaSuccess || !seen.insert(found.start).second)
+      continue;
+    if (found.written) CB_RUNTIME(simMarkWritten)(found.start);
+    if (found.size <= most_searched_bytes) mark_reachable(found.start, found.size, seen);
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const CallFacts> checks::current_call() {
+  static const auto& none = *new auto(std::make_shared<const CallFacts>());
+  return none;
+}
+
+int checks::run(Grid grid, const Recorded& recorded, size_t, const CallFacts&,
+                std::string& report) {
+  const int error = run_plainly(grid, report);
+  std::set<const void*> seen;
+  mark_reachable(recorded.closure, recorded.closure_size, seen);
+  const std::lock_guard lock(symbols_lock);
+  for (const Range symbol : symbols()) mark_reachable(symbol.start, symbol.size, seen);
+  return error;
+}
+
+void checks::has_symbol(const void* start, size_t size) {
+  const std::lock_guard lock(symbols_lock);
+  for (const Range known : symbols())
+    if (known.start == start) return;
+  if (size <= most_searched_bytes) symbols().push_back({static_cast<const char*>(start), size});
+}
+
+void checks::copy_touches(const char*, const char*, const void*, size_t) {}
+void checks::is_to_free(const void*) {}
+void checks::kernel_frees(const void*) {}
+
+}  // namespace cb_sim
+
+// A file whose device code relies on a warp's lockstep is instrumented for that alone.
+static void before_access(const void*, size_t, bool, const void*) {}
+static void before_atomic(const void*, size_t, bool, const void*) {}
+static void before_fence() {}
+static void before_return() {}
+
+static void before_volatile(const void*, size_t, bool, const void* point) {
+  if (cb_sim::on_device()) cb_sim::step_at(point);
+}
+
+static cb_sim::CallStack* own_calls() {
+  return cb_sim::on_device() ? cb_sim::running_block->calls : nullptr;
+}
+
+#include "../library/sanitizer_hooks.inc"

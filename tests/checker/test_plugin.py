@@ -1,0 +1,51 @@
+"""The pytest plug-in, in projects of their own."""
+
+import shutil
+
+from conftest import ROOT
+
+import ctypes_bridge as cb
+
+# An installed plug-in would load itself, and a checkout's does not.
+PYTEST = """
+    import sys, pytest
+    sys.exit(pytest.main(["-p", "ctypes_bridge_pytest", "--strict-markers", "-rA", *sys.argv[1:]]))
+"""
+ALONE = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+
+def test_the_example_catches_its_off_by_one(python, tmp_path):
+    project = shutil.copytree(ROOT / "examples" / "ci", tmp_path / "project")
+    output = python(PYTEST, "-k", "sim", folder=project, status=1, **ALONE).stdout
+    assert "read element 1000 of `in`, which has 1000" in output
+    assert "smooth.cu:6: const float right" in output
+    source = project / "smooth.cu"
+    source.write_text(source.read_text().replace("i < n ?", "i + 1 < n ?"))
+    assert (
+        "PASSED test_smooth.py::test_smooth[sim]" in python(PYTEST, folder=project, **ALONE).stdout
+    )
+
+
+def test_backends_and_the_marker(python, tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import pytest, ctypes_bridge as cb\n"
+        "def test_each(cb_backend): assert cb.is_sim() == (cb_backend == 'sim')\n"
+        "@pytest.mark.cb_gpu\n"
+        "def test_gpu(): assert not cb.is_sim()\n"
+    )
+    output = python(PYTEST, folder=tmp_path, **ALONE).stdout
+    assert ("3 passed" if cb.has_gpu() else "1 passed, 2 skipped") in output
+    hidden = {"CUDA_VISIBLE_DEVICES": "", **ALONE}
+    output = python(PYTEST, "--cb-require-gpu", folder=tmp_path, status=1, **hidden).stdout
+    assert "1 passed, 2 errors" in output
+
+
+def test_it_imports_nothing_for_other_projects(python, tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import sys\ndef test_it(): assert not {'ctypes_bridge', 'numpy'} & set(sys.modules)\n"
+    )
+    script = """
+        import subprocess, sys
+        subprocess.run([sys.executable, "-m", "pytest", "-p", "ctypes_bridge_pytest"], check=True)
+    """
+    assert "1 passed" in python(script, folder=tmp_path, **ALONE).stdout
