@@ -46,6 +46,7 @@ bench: build
 	$(PYTHON) benchmarks/latency.py
 	$(PYTHON) benchmarks/startup.py
 	$(PYTHON) benchmarks/simulator.py
+	$(PYTHON) benchmarks/checker_gpu.py
 
 clean:
 	rm -rf .venv .wine ctypes_bridge/lib dist .hypothesis .mypy_cache .pytest_cache .ruff_cache

@@ -57,9 +57,11 @@ def times_and_targets(times: Mapping[str, float], unit: str, targets: Sequence[T
 
 
 def publish(section: str, *paragraphs: str) -> None:
-    """Print a benchmark's results, and put them between its marks in docs/performance.md."""
+    """Print a benchmark's results, and put them between its marks in the docs."""
     text = "\n\n".join(paragraphs)
     print(text, end="\n\n", flush=True)
-    page = DOCS / "performance.md"
+    (page,) = (
+        each for each in DOCS.glob("*.md") if f"<!-- {section} -->" in each.read_text("utf-8")
+    )
     between = re.compile(f"(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", re.S)
     page.write_text(between.sub(lambda _: f"{text}\n\n", page.read_text("utf-8")), "utf-8")

@@ -23,7 +23,12 @@ RNG = np.random.default_rng(0)
 
 TARGETS = [
     *(Target(name, f"{name}, Numba", 1 / 2000) for name in ("add", "block_sums", "matmul")),
+    *(
+        Target(f"{name}, checked", f"{name}, Numba", 1 / 200)
+        for name in ("add", "block_sums", "matmul")
+    ),
     Target("add", "add, C loop", 10),
+    Target("add, checked, 10M threads", "add, checked", 1.25),
     Target("add, 10M threads", "add", 1.25),
     Target("churn, 2 cores", "churn, 1 core", 1 / 1.6),
 ]
@@ -78,8 +83,8 @@ def per_thread(launch: Any, problem: Problem, place: Callable[[Any], Any]) -> Ca
     return measure
 
 
-def ours(name: str, problem: Problem) -> Callable[[], float]:
-    kernel = cb.compile(SOURCE, checked=False)[name]
+def ours(name: str, problem: Problem, checked: bool = False) -> Callable[[], float]:
+    kernel = cb.compile(SOURCE, checked=checked)[name]
     return per_thread(kernel[problem.grid, problem.block], problem, cb.to_device)
 
 
@@ -105,7 +110,23 @@ def peak_kib_with(blocks: int) -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
+def checked_bytes_per_byte(blocks: int) -> float:
+    """How much the peak memory grows in a checked vector addition, for each byte of its arrays."""
+    import resource
+
+    kernel, n = cb.compile(SOURCE, checked=True).add, blocks * 256
+    arrays = [cb.full(n, 1, np.float32) for _ in range(3)]
+    kernel[1, 256](*arrays, 256)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    kernel[blocks, 256](*arrays, n)
+    assert arrays[2][n - 1].item() == 2
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / (12 * n)
+
+
 def main() -> None:
+    # These come first, as a child's peak memory starts at its parent's.
+    _, small, large = (in_new_process("peak_kib_with", blocks) for blocks in (1, 4096, 40960))
+    _, few, many = (in_new_process("checked_bytes_per_byte", each) for each in (1, 4096, 40960))
     measures = {
         "add": ours("add", add(4096)),
         "add, 10M threads": ours("add", add(40960)),
@@ -114,6 +135,10 @@ def main() -> None:
         ),
         "block_sums": ours("block_sums", block_sums(1024)),
         "matmul": ours("matmul", matmul(256)),
+        "add, checked": ours("add", add(4096), checked=True),
+        "add, checked, 10M threads": ours("add", add(40960), checked=True),
+        "block_sums, checked": ours("block_sums", block_sums(256), checked=True),
+        "matmul, checked": ours("matmul", matmul(16), checked=True),
         "churn, 1 core": lambda: in_new_process("churn_on", 1),
         "churn, 2 cores": lambda: in_new_process("churn_on", 2),
     }
@@ -125,18 +150,19 @@ def main() -> None:
             launch = kernel[problem.grid, problem.block]
             measures[f"{make.__name__}, Numba"] = per_thread(launch, problem, np.asarray)
     times = medians(measures, ROUNDS)
-    _, small, large = (in_new_process("peak_kib_with", blocks) for blocks in (1, 4096, 40960))
     publish(
         "simulator",
         f"{len(os.sched_getaffinity(0))} cores, median of {ROUNDS}.",
         times_and_targets(times, "ns per thread", TARGETS),
-        f"Peak memory: {small:,.0f} KiB with 1M threads, and {large:,.0f} KiB with 10M.",
+        f"Peak memory: {small:,.0f} KiB with 1M threads, and {large:,.0f} KiB with 10M. "
+        f"Checking adds {few:.2f} bytes for each byte of `add`'s arrays with 1M, and {many:.2f} "
+        "with 10M.",
     )
 
 
 if __name__ == "__main__":
     cb.set_sim()
     if sys.argv[1:]:
-        print({"churn_on": churn_on, "peak_kib_with": peak_kib_with}[sys.argv[1]](int(sys.argv[2])))
+        print(globals()[sys.argv[1]](int(sys.argv[2])))
     else:
         main()
