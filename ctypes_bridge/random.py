@@ -153,6 +153,11 @@ class Generator:
         return self._draw(job, "normal", target, out, mean, spread)
 
     def _draw(self, job: Job, kind: str, target: DeviceArray, out: Any, *settings: Any) -> Any:
+        if job.is_in_foreign_graph():
+            raise job.error(
+                "would give the same values in each replay of another library's graph. "
+                "Draw them before each replay, or use cb.capture()"
+            )
         if target.size:
             built, name = library("random", job.backend), f"{kind}_{target.dtype.name}"
             width = 4 if name.endswith("float32") else 2

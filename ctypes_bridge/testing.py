@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .errors import ArgumentError
-from .runtime.foreign import is_device_memory
+from .runtime.array import DeviceArray
+from .runtime.foreign import as_numpy, is_device_memory
 from .runtime.host_arrays import HostArray
 
 __all__ = ["assert_close", "test_close"]
@@ -62,8 +63,8 @@ def _distance(a: HostArray, b: HostArray) -> Any:
 
 def _on_host(value: Any) -> HostArray:
     if hasattr(value, "detach"):
-        value = value.detach().cpu()
-    elif is_device_memory(value):
+        value = as_numpy(value.detach().cpu().resolve_conj().resolve_neg())
+    elif not isinstance(value, DeviceArray) and is_device_memory(value):
         value = getattr(value, "copy_to_host", getattr(value, "get", lambda: value))()
     array = np.asarray(value)
     if array.dtype.name == "bfloat16":

@@ -21,13 +21,20 @@ class Place(NamedTuple):
     line: int
 
 
+def line_section(library: bytes) -> tuple[bytes, int]:
+    """What a LineTable is made of, which is far smaller than the library."""
+    try:
+        return section_named(library, ".debug_line")
+    except (ValueError, IndexError):
+        return b"", 0
+
+
 class LineTable:
     """It is empty for a library that has no table, or a damaged one."""
 
-    def __init__(self, library: bytes) -> None:
+    def __init__(self, content: bytes, base: int) -> None:
         rows: list[tuple[int, Place | None]] = []
         try:
-            content, base = section_named(library, ".debug_line")
             reader = _Reader(content)
             while reader.at < len(content):
                 rows += ((address - base, place) for address, place in _unit(reader))

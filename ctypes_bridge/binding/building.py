@@ -137,4 +137,4 @@ def _open(built: Built) -> Module:
 
         # It may need libraries that the system does not look for, or be for another system.
         return load_content(built.path, built.content)._module
-    return Module(read_manifest(built.content, str(built.path)), built.path, handle)
+    return Module(read_manifest(built.content, str(built.path)), built.path, handle, built.content)

@@ -39,7 +39,7 @@ class Call:
                 write_value(parameter.type, argument, self.packet, parameter.offset, pointers)
             rooms.append(pointers.room)
         with self._blaming("the stream"):
-            self.stream_handle = self.footprint.use_stream(stream)
+            self.footprint.use_stream(stream)
         for parameter, room in zip(signature.parameters, rooms, strict=True):
             if parameter.elements is not None and room is not None:
                 with self._blaming(parameter.name):

@@ -12,13 +12,10 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..abi.lines import LineTable, Place, line_section
 from ..errors import KernelFault
 from ..runtime.reports import Listener, listening, report
-
-if TYPE_CHECKING:
-    from ..abi.lines import LineTable, Place
 
 _FAULT, _WARNING, _PROFILE = range(3)
 _REPORTER = ctypes.CFUNCTYPE(
@@ -33,21 +30,19 @@ _NOT_THE_USERS = re.compile(
 _by_handle: dict[int, Reporter] = {}
 
 
-def reporter_for(handle: ctypes.CDLL, is_checked: bool) -> Reporter:
+def reporter_for(handle: ctypes.CDLL, content: bytes) -> Reporter:
     if handle._handle not in _by_handle:
-        _by_handle[handle._handle] = Reporter(handle, is_checked)
+        _by_handle[handle._handle] = Reporter(handle, content)
     return _by_handle[handle._handle]
 
 
 class Reporter:
     """`source` is the text of a library that was built from a string."""
 
-    def __init__(self, handle: ctypes.CDLL, is_checked: bool) -> None:
+    def __init__(self, handle: ctypes.CDLL, content: bytes) -> None:
         self.source = ""
         self._handle = handle
-        self._content = (
-            Path(handle._name).read_bytes() if is_checked else b""
-        )  # The cache may drop it.
+        self._line_section = line_section(content)
         self._callback = _REPORTER(self._receive)
         handle["cb_set_reporter"](self._callback)
         atexit.register(handle["cb_set_reporter"], None)
@@ -105,9 +100,7 @@ class Reporter:
 
     @functools.cached_property
     def _lines(self) -> LineTable:
-        from ..abi.lines import LineTable
-
-        return LineTable(self._content)
+        return LineTable(*self._line_section)
 
     def _receive(self, kind: int, code: int, name: bytes, message: bytes) -> bool:
         text = message.decode(errors="replace")

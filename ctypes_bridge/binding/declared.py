@@ -52,10 +52,13 @@ def read_declarations(declarations: PathLike) -> Manifest:
 class DeclaredModule(Module):
     """Functions that the library's own manifest has are called through that, as ever."""
 
-    def __init__(self, declared: Manifest, examined: Examined, path: Path, handle: Any) -> None:
+    def __init__(
+        self, declared: Manifest, examined: Examined, path: Path, handle: Any, content: bytes
+    ) -> None:
+        self.declared = declared
         self._direct: dict[str, Callable[[bytes, Any], int]] = {}
         own = examined.manifest or Manifest(declared.backend)
-        super().__init__(own, path, handle)
+        super().__init__(own, path, handle, content)
         functions, unbound = list(own.functions), {**own.unbound, **declared.unbound}
         for signature in declared.functions:
             if not self._is_described(signature):

@@ -18,9 +18,11 @@ from ..abi.dtypes import DType, dtype_of
 from ..abi.extent import as_python, divide, remainder
 from ..abi.signature import Signature
 from ..abi.types import CType
-from ..runtime.array import DeviceArray, interned
+from ..runtime.array import DeviceArray
 from ..runtime.backend import Backend
 from ..runtime.foreign import is_pycuda_allocation, pycuda_class
+from ..runtime.frameworks import PLAIN_ARRAYS
+from ..runtime.host_arrays import interned
 from ..runtime.stream import Stream
 from .mismatch import Mismatch
 from .scalars import FLOAT_CODES
@@ -41,8 +43,10 @@ def configure(configuration, stream, slow_path, fail):
         try:
             if extra or not (on_default_stream or stream_context is context):
                 raise Unusual
-            flags = 0{checks}
-            call = pack(configuration, flags, context.launch_id, {values})
+            flags, framework, placed = 0, None, configuration{checks}
+            if framework and (theirs := framework.stream(context.device)):
+                placed = moved(configuration, theirs, on_default_stream, ({pointers}))
+            call = pack(placed, flags, context.launch_id, {values})
         except DOUBTS:
             call = None
         status = DECLINED if call is None else enter(call)
@@ -56,13 +60,20 @@ def configure(configuration, stream, slow_path, fail):
     return launch
 """
 
-# Of the library's own arrays everything is known. For other pointers, the launcher asks the driver.
+# Our arrays, and a framework's, say where they are. Of other pointers, the C side asks the driver.
 _POINTER = """
             if type(a{i}) is DeviceArray:
                 block = a{i}._block
-                if {suits} and block.home is context and (on_default_stream or block.exposed):
+                is_here = block.home is context or block.is_on_default_stream(context)
+                if {suits} and is_here and (on_default_stream or block.exposed):
                     v{i} = a{i}._address
                 else:
+                    raise Unusual
+            elif type(a{i}) in PLAIN_ARRAYS:
+                own = PLAIN_ARRAYS[type(a{i})]
+                framework = framework or own
+                v{i} = own.address(a{i}, dtype{i}, context.primary_device)
+                if not v{i} or v{i} % {alignment} or own is not framework:
                     raise Unusual
             elif a{i} is None:
                 v{i} = 0
@@ -81,6 +92,7 @@ _FLOAT32 = """
 _OTHER = """
             v{i} = bytes_of{i}(a{i})"""
 
+_STREAM_AT = struct.calcsize("<3I3I")
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
 _INTEGERS = frozenset(np.dtype(code).type for code in np.typecodes["AllInteger"])
 
@@ -113,7 +125,19 @@ def _address_in(value: Any, dtype: DType | None) -> int:
 
 def _size_of(value: Any) -> int:
     """For an address, the slow path asks the driver."""
+    if framework := PLAIN_ARRAYS.get(type(value)):
+        return framework.size(value)
     return int(value.size) if type(value) in _GPU_ARRAYS else int(_unusual())
+
+
+def _moved(configuration: bytes, stream: int, is_free: bool, pointers: Sequence[object]) -> bytes:
+    """A launch goes to a framework's current stream, if all its memory is that framework's."""
+    for each in pointers:
+        if not is_free or (each is not None and type(each) not in PLAIN_ARRAYS):
+            raise _Unusual
+    return (
+        configuration[:_STREAM_AT] + stream.to_bytes(8, "little") + configuration[_STREAM_AT + 8 :]
+    )
 
 
 def _converter(exact: type, others: frozenset[type]) -> Callable[[object], object]:
@@ -124,8 +148,18 @@ _CONSTANTS = {
     "ABSENT": object(),
     "ADDRESSES": _ADDRESSES,
     "DECLINED": packet.DECLINED,
-    "DOUBTS": (_Unusual, Mismatch, struct.error, AttributeError, ArithmeticError, TypeError),
+    "DOUBTS": (
+        _Unusual,
+        Mismatch,
+        struct.error,
+        AttributeError,
+        ArithmeticError,
+        TypeError,
+        KeyError,
+        RuntimeError,
+    ),
     "DeviceArray": DeviceArray,
+    "PLAIN_ARRAYS": PLAIN_ARRAYS,
     "Unusual": _Unusual,
     "VERIFY_POINTERS": packet.VERIFY_POINTERS,
     "address_in": _address_in,
@@ -134,6 +168,7 @@ _CONSTANTS = {
     "as_int": _converter(int, _INTEGERS | {bool}),
     "check_float32": struct.Struct("<f").pack,
     "divide": divide,
+    "moved": _moved,
     "remainder": remainder,
     "size_of": _size_of,
 }
@@ -145,7 +180,7 @@ def launcher_factory(
     """A function that makes launchers for this kernel, or None if all its calls are unusual."""
     names: dict[str, Any] = dict(_CONSTANTS)
     # Native packing is three times as fast as "<", but lets a float32 overflow.
-    layout, checks, rooms = packet.HEADER.format.removeprefix("<"), "", ""
+    layout, checks, rooms, pointers = packet.HEADER.format.removeprefix("<"), "", "", ""
     for i, parameter in enumerate(signature.parameters):
         ctype = parameter.type
         if ctype.kind == "pointer" and parameter.memory == "device" and not ctype.is_stream:
@@ -153,7 +188,8 @@ def launcher_factory(
                 interned(dtype_of(ctype.inner)) if ctype.inner.size else None
             )
             suits = f"a{i}._key is not None" if dtype is None else f"a{i}._key is dtype{i}"
-            code, check = "Q", _POINTER.format(i=i, suits=suits)
+            code, check = "Q", _POINTER.format(i=i, suits=suits, alignment=ctype.inner.alignment)
+            pointers += f"a{i}, "
             if (extent := signature.extent(parameter)) is not None:
                 unit = f" * a{i}.dtype.itemsize" * (dtype is None)
                 rooms += _ROOM.format(i=i, needed=as_python(extent, "v{}"), unit=unit)
@@ -180,6 +216,7 @@ def launcher_factory(
         arguments="".join(f"a{i}, " for i in places),
         values="".join(f"v{i}, " for i in places),
         checks=checks + rooms,
+        pointers=pointers,
     )
     exec(compile(source, "<launcher>", "exec"), names)
     factory: LauncherFactory = names["configure"]

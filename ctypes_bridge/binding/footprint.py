@@ -6,10 +6,12 @@ import contextlib
 from collections.abc import Iterator
 
 from ..runtime.backend import Backend
+from ..runtime.block import Block
 from ..runtime.context import Context, this_thread
 from ..runtime.driver import Allocation
-from ..runtime.pool import Block
-from ..runtime.stream import LEGACY_STREAM, Event, Stream, order
+from ..runtime.frameworks import StreamSource
+from ..runtime.ordering import Route
+from ..runtime.stream import Event, Stream
 from .mismatch import Mismatch
 from .staging import Staging
 
@@ -29,12 +31,13 @@ class Footprint:
         self._device: int | None = None
         self._blocks: list[Block] = []
         self._stream: Stream | None = None
-        self._producers: set[int] = set()
+        self._sources: set[StreamSource] = set()
+        self._default_streams: list[tuple[bytearray, int]] = []
+        self.stream_handle = 0
 
     def use_block(self, block: Block) -> None:
         self._use_context(block.context)
         self._blocks.append(block)
-        self.follow_producer(block.producer)
 
     def use_allocation(self, allocation: Allocation) -> None:
         if allocation.is_shared_with_host:
@@ -58,15 +61,22 @@ class Footprint:
         self._use_context(event._context)
         event._is_recorded = True  # The function may be the one to record it.
 
-    def follow_producer(self, stream: int | None) -> None:
-        if stream:
-            self._producers.add(stream)
+    def follow(self, source: StreamSource) -> None:
+        """Stay in order with the stream that another library works on."""
+        self._sources.add(source)
+
+    def leave_stream_open(self, target: bytearray, offset: int) -> None:
+        """A `cudaStream_t` that was given as None gets the stream of any capture."""
+        self._default_streams.append((target, offset))
 
     @contextlib.contextmanager
-    def in_place(self, is_kernel: bool) -> Iterator[Context | None]:
+    def in_place(
+        self, name: str, is_kernel: bool, takes_stream: bool = True
+    ) -> Iterator[Context | None]:
         """Enter the arguments' context, with their copies made, and then copy results back.
 
-        A host function needs no device, and so may run with no context at all.
+        A kernel is to run on `stream_handle`. A host function needs no device, and so may run with
+        no context at all.
         """
         if not (is_kernel or self.staging.needs_device or self.backend.is_available()):
             self.staging.copy_in(None)
@@ -76,26 +86,29 @@ class Footprint:
         context = self.backend.current_context()
         if self._context or self._device not in (None, context.device):
             context = self._context or self.backend.context_on(self._device or 0)
+        unrecordable = "" if takes_stream else f"{name} has no cudaStream_t, so it"
+        if not self.staging.is_empty:
+            unrecordable = "A call that copies a NumPy array"
         with context.entered():
             if graph := context.graph_for_work():
-                if not self.staging.is_empty:
-                    context.check_not_recording("A call that copies a NumPy array")
-                graph._keep(self._blocks, self.kept, self._producers)
+                if unrecordable:
+                    context.check_not_recording(unrecordable)
+                graph._keep(self._blocks, self.kept, self._sources)
+                self.stream_handle = graph.stream.handle
                 yield context
                 return
+            # A host function may use the default stream, whichever it is given.
+            needs_default = not is_kernel or not self.staging.is_empty
+            route = Route(context, self._stream, self._blocks, self._sources, needs_default)
+            if unrecordable:
+                route.check_not_captured(unrecordable)
             self._blocks += [array._block for array in self.staging.copy_in(context)]
-            handle = self._stream.handle if self._stream else LEGACY_STREAM
-            if self._stream or not is_kernel:
-                for block in self._blocks:
-                    block.expose(after_default_stream=is_kernel)
-            if self._stream and self._blocks and not self._stream._is_blocking:
-                order(context, LEGACY_STREAM, handle)
-            producers = self._producers - {handle}
-            for producer in producers:
-                order(context, producer, handle)
-            yield context
-            for producer in producers:
-                order(context, handle, producer)
+            for block in self._blocks if self._stream or not is_kernel else ():
+                block.expose(after_default_stream=is_kernel)
+            with route as self.stream_handle:
+                for target, offset in self._default_streams if route.is_captured else ():
+                    target[offset : offset + 8] = route.handle.to_bytes(8, "little")
+                yield context
             self.staging.copy_back()
 
     def _use_context(self, context: Context) -> None:

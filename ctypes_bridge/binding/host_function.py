@@ -31,6 +31,9 @@ class HostFunction:
     def __repr__(self) -> str:
         return f"<host function {self._declared.result.declare()} {self.signature}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return HostFunction, (self._module, self._declared)
+
     def __getitem__(self, key: object) -> Any:
         raise self._misuse("is a host function, and takes no [grid, block]")
 
@@ -41,11 +44,9 @@ class HostFunction:
         call = Call(self._declared, module, arguments)
         result = ctypes.create_string_buffer(result_type.size)
         with (
-            call.footprint.in_place(is_kernel=False) as context,
+            call.footprint.in_place(self.signature, False, self._takes_stream) as context,
             module.running(self._declared.name, context, call.footprint.slices),
         ):
-            if context and not self._takes_stream:
-                context.check_not_recording(f"{self.signature} has no cudaStream_t, so it")
             status = self._entry(bytes(call.packet), result)
             if status == 0 and result_type.is_cuda_error:
                 status = module.describe(int.from_bytes(result.raw, "little"))

@@ -38,6 +38,9 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<kernel {self.signature}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._module, self._declared)
+
     def __getitem__(self, key: Any) -> Launcher:
         """A launcher for `[grid, block]`, or `[grid, block, stream, shared]`."""
         # This is on the hot path. 1.0 and True equal 1 as keys, so the types are checked too.
@@ -133,7 +136,7 @@ class Kernel:
     @functools.cached_property
     def _factory(self) -> LauncherFactory | None:
         module = self._module
-        if module.is_synchronous or module.manifest.checked or not module.backend.is_available():
+        if module.needs_slow_path or not module.backend.is_available():
             return None
         return launcher_factory(self._declared, module.backend, self._entry)
 
@@ -160,9 +163,9 @@ class Kernel:
         self, configuration: Configuration, arguments: Sequence[Any], flags: int = 0
     ) -> None:
         call = Call(self._declared, self._module, arguments, configuration.stream)
-        with call.footprint.in_place(is_kernel=True) as context:
+        with call.footprint.in_place(self.signature, is_kernel=True) as context:
             assert context is not None
-            packed = configuration.packed(call.stream_handle)
+            packed = configuration.packed(call.footprint.stream_handle)
             packet.HEADER.pack_into(call.packet, 0, packed, flags, 0)
             with self._module.running(self._declared.name, context, call.footprint.slices):
                 if status := self._entry(bytes(call.packet)):

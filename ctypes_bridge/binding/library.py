@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +22,22 @@ class Library:
     """
 
     def __init__(
-        self, module: Module, build_instance: Callable[[str], Module] | None = None
+        self,
+        module: Module,
+        build_instance: Callable[[str], Module] | None = None,
+        found: Mapping[str, Function | Overloads] | None = None,
     ) -> None:
         self.path: Path = module.path
         self.globals = Globals(module)
         self.dtypes = DTypes(module)
         self._module = module
         self._build_instance = build_instance
-        self._found: dict[str, Function | Overloads] = {}
+        self._found: dict[str, Function | Overloads] = dict(found or {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The template instances that were built on demand travel too."""
+        instances = {name: each for name, each in self._found.copy().items() if "<" in name}
+        return Library, (self._module, None, instances)
 
     def __getattr__(self, name: str) -> Any:
         if "_found" not in vars(self) or (name.startswith("__") and name.endswith("__")):

@@ -49,13 +49,13 @@ def load_content(path: Path, content: bytes, declarations: PathLike | None = Non
 
         declared = read_declarations(declarations)
         handle = open_library(path, content, examined)
-        return Library(DeclaredModule(declared, examined, path, handle))
+        return Library(DeclaredModule(declared, examined, path, handle, content))
     if examined.manifest is None:
         raise LoadError(
             f"{path} has no manifest, so it is not a library that ctypes_bridge built. Say what it "
             'has, as in declarations="void add(float* x, int n);", or build it with cb.build().'
         )
-    return Library(Module(examined.manifest, path, open_library(path, content, examined)))
+    return Library(Module(examined.manifest, path, open_library(path, content, examined), content))
 
 
 def read_library(path: Path) -> bytes:

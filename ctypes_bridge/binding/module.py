@@ -12,17 +12,23 @@ from ..abi.compatibility import check_fits_gpus
 from ..abi.manifest import Manifest
 from ..abi.packet import HOST_FAILED, KERNEL_FAULT
 from ..abi.signature import Signature
-from ..errors import CudaError, Error, HostError, KernelFault, LoadError
+from ..errors import ArgumentError, CudaError, Error, HostError, KernelFault, LoadError
 from ..runtime.context import Context
 from ..runtime.driver import launches_are_synchronous
 from ..runtime.selection import backend_named
 from ..runtime.simulator import offer_runtime
 
+# The simulated device that has each loaded library's variables.
+_homes: dict[int, int] = {}
+
 
 class Module:
-    """`path` is the file as the user knows it. `handle` may be that of a copy."""
+    """`path` is the file as the user knows it. `handle` may be that of a copy of its `content`."""
 
-    def __init__(self, manifest: Manifest, path: Path, handle: ctypes.CDLL) -> None:
+    declared: Manifest | None = None
+
+    def __init__(self, manifest: Manifest, path: Path, handle: ctypes.CDLL, content: bytes) -> None:
+        self.content = content
         self.manifest = manifest
         self.path = path
         self.backend = backend = backend_named(manifest.backend)
@@ -33,10 +39,34 @@ class Module:
             from .checking import reporter_for
 
             offer_runtime(handle)
-            self.reporter = reporter_for(handle, manifest.checked)
+            self.reporter = reporter_for(handle, content if manifest.checked else b"")
         elif backend.is_available():
             version = backend.driver.get("cuDriverGetVersion", result=ctypes.c_int)
             check_fits_gpus(manifest, backend.architectures(), version, str(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from .pickling import pack, unpack
+
+        return unpack, (pack(self),)
+
+    @property
+    def needs_slow_path(self) -> bool:
+        """Whether `running` has work to do for each call."""
+        has_one_home = (
+            self.reporter and self.manifest.device_state and self.backend.device_count() > 1
+        )
+        return bool(self.is_synchronous or self.manifest.checked or has_one_home)
+
+    def check_device(self, device: int) -> None:
+        """Each GPU has its own copy of a library's variables, and the simulator has just one."""
+        if self.reporter and self.manifest.device_state:
+            home = _homes.setdefault(self._handle._handle, device)
+            if device != home:
+                raise ArgumentError(
+                    f"The simulator keeps one copy of {', '.join(self.manifest.device_state)}, "
+                    f"which is on device {home}. For device {device}, build the library again with "
+                    f'defines={{"DEVICE": {device}}}.'
+                )
 
     def entry(self, symbol: str) -> Any:
         """A C function. Entry points take only bytes and ctypes buffers, so need no argtypes."""
@@ -57,6 +87,7 @@ class Module:
         """Note a call, for the report of a later fault, and wait for it if launches are to."""
         waits = self.is_synchronous and context is not None and not context.recording
         if context:
+            self.check_device(context.device)
             if waits:
                 context.driver.recent.clear()
             context.driver.recent.append(name)

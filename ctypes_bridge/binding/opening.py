@@ -49,6 +49,12 @@ def open_library(path: Path, content: bytes, examined: Examined) -> ctypes.CDLL:
     return _open_in_place(path, examined.binary, troubles)
 
 
+def open_copy(path: Path, content: bytes, examined: Examined, identity: str) -> ctypes.CDLL:
+    """Load a library that lay at `path`, perhaps on another machine. Each identity loads anew."""
+    troubles = _load_dependencies(path, examined.binary, {path})
+    return _open_in_place(_private_copy(identity + path.suffix, content), examined.binary, troubles)
+
+
 def _open_in_place(path: Path, binary: Binary, troubles: dict[str, str]) -> ctypes.CDLL:
     try:
         handle = ctypes.CDLL(str(path))

@@ -10,6 +10,7 @@ import numpy as np
 from ..abi.dtypes import dtype_of
 from ..abi.types import CType
 from ..errors import ArgumentError
+from ..runtime.frameworks import Torch, framework_of
 from .fast import Launcher
 from .host_function import HostFunction
 from .kernel import Kernel
@@ -70,6 +71,8 @@ def name_with_types(function: Function) -> str:
 def _closeness(ctype: CType, value: Any) -> int:
     """2 for a value of just this type, 1 for one of its kind, and 0 for any other."""
     own = getattr(value, "dtype", _LITERALS.get(type(value)))
+    if isinstance(torch := framework_of(value), Torch):
+        own = torch.dtype_of(value)
     wanted = ctype.inner if ctype.is_address else ctype
     if not isinstance(own, (str, np.dtype)) or wanted.size == 0:
         return 0

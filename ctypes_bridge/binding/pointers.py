@@ -13,9 +13,18 @@ from ..abi.signature import Memory
 from ..abi.types import CType
 from ..errors import ArgumentError
 from ..runtime.array import DeviceArray
-from ..runtime.foreign import ForeignArray, foreign_array, is_pycuda_allocation
+from ..runtime.foreign import (
+    ForeignArray,
+    Unusable,
+    as_numpy,
+    default_stream,
+    foreign_array,
+    is_pycuda_allocation,
+)
+from ..runtime.frameworks import StreamSource
 from ..runtime.host_arrays import HostArray, is_masked
 from ..runtime.host_memory import is_readable
+from ..runtime.sharing import borrow
 from ..runtime.stream import Event, as_stream
 from . import ctypes_values
 from .elements import check_elements
@@ -43,10 +52,15 @@ class PointerWriter:
         if pointee.kind == "opaque" and pointee.size and pointee.name in self.types:
             pointee = replace(self.types[pointee.name], const=pointee.const)
             ctype = replace(ctype, element=pointee)
-        host = None if isinstance(value, DeviceArray) else self._as_host_array(pointee, value)
         self.room = None
+        try:
+            host = self._as_host_array(pointee, as_numpy(value))
+            address = self._address_of(ctype, value) if host is None else 0
+        except Unusable as error:
+            raise Mismatch(f"is {shown(value)} that cannot be used here ({error.reason})") from None
         if host is None:
-            address = self._address_of(ctype, value)
+            if ctype.is_stream and not address:
+                self.footprint.leave_stream_open(target, offset)
         elif self._is_usable_in_place(pointee, host):
             self.footprint.staging.leave_in_place(host, not pointee.const)
             address = host.ctypes.data
@@ -140,10 +154,7 @@ class PointerWriter:
             return int(value) if is_code else self._raw(int(value), value)
         if is_pycuda_allocation(type(value)):
             return self._raw(int(value), value, is_device_memory=True)
-        try:
-            foreign = foreign_array(value)
-        except ValueError as error:
-            raise Mismatch(f"is {shown(value)} that cannot be used here ({error})") from None
+        foreign = foreign_array(value)
         if foreign is None:
             is_list = isinstance(value, (list, tuple, range))
             remedy = "Make an array of it, with np.array({}, dtype=...)." if is_list else ""
@@ -188,8 +199,9 @@ class PointerWriter:
                 "Pass a contiguous copy of it.",
             )
         if array.nbytes:
-            self._raw(array.address, value, is_device_memory=True)
-            self.footprint.follow_producer(array.stream)
+            self._raw(array.address, value, is_device_memory=True, source=array.source)
+            if array.lease is not None:
+                self.footprint.use_block(borrow(array, value, self.backend))
         self.room = array.nbytes
         return array.address
 
@@ -200,7 +212,13 @@ class PointerWriter:
         if readonly and not pointee.const:
             raise Mismatch("may be written to, and the array is read-only", _READ_ONLY)
 
-    def _raw(self, address: int, value: object, is_device_memory: bool = False) -> int:
+    def _raw(
+        self,
+        address: int,
+        value: object,
+        is_device_memory: bool = False,
+        source: StreamSource = default_stream,
+    ) -> int:
         """Check a bare address, as far as the driver and the operating system can tell."""
         if address == 0:
             self.room = 0
@@ -213,6 +231,7 @@ class PointerWriter:
             if self.memory == "host" and not allocation.is_shared_with_host:
                 raise Mismatch("needs host memory, got a device address", "Copy it to the host.")
             self.footprint.use_allocation(allocation)
+            self.footprint.follow(source)
             self.footprint.kept.append(value)
             self.footprint.slices.append((allocation.start, allocation.size))
             self.room = allocation.start + allocation.size - address

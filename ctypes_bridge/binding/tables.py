@@ -12,7 +12,7 @@ from ..abi.names import canonical
 from ..abi.types import CType
 from ..errors import ArgumentError, UnknownNameError, suggestion
 from ..runtime.array import DeviceArray
-from ..runtime.pool import Block
+from ..runtime.block import Block
 from .module import Module
 
 _Row = TypeVar("_Row")
@@ -59,6 +59,7 @@ class Globals(_Table[Variable, DeviceArray]):
         if variable.type.size == 0:
             raise ArgumentError(f"{name} has no size that the compiler knows.")
         context = module.backend.current_context()
+        module.check_device(context.device)
         found = ctypes.c_uint64()
         if status := module.entry(f"cb_locate_{variable.symbol}")(ctypes.byref(found)):
             raise module.error(status, f"Locating {name}")

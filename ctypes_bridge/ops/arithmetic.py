@@ -60,7 +60,7 @@ def _operate(name: str, a: Any, b: Any, out: Any, stream: object) -> Any:
     if type(a) is DeviceArray is type(b) and stream is None and a._shape == b._shape:
         context = a._block.context
         launch, form = _plan(name, context.backend, a._dtype, a._shape)
-        if launch and a._key is b._key is form.dtype and b._block.context is context:
+        if launch and a._key is b._key is form.dtype and a._block.home is b._block.home is context:
             if out is None:
                 out = new_array(context, form)
                 launch(a, b, out, form.size)

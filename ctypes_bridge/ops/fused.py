@@ -26,7 +26,7 @@ from ..runtime.array import DeviceArray
 from ..runtime.backend import Backend
 from ..runtime.host_arrays import Shape, checked_dtype, host_array
 from ..runtime.selection import backend_named
-from .job import Job, overlap
+from .job import Job, as_buffer, overlap
 from .kernels import DTYPES, result_dtype
 from .reducing import Plan, cut_at
 from .reductions import Axis
@@ -239,6 +239,7 @@ class Elementwise(_Fused):
 
 
 def _share_host_memory(a: Any, b: Any) -> bool:
+    a, b = as_buffer(a), as_buffer(b)
     return isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and np.shares_memory(a, b)
 
 

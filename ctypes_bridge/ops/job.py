@@ -13,8 +13,9 @@ from ..binding.kernel import Kernel
 from ..errors import ArgumentError
 from ..runtime.array import DeviceArray, form_of, new_array
 from ..runtime.creation import asarray
-from ..runtime.foreign import is_device_memory
+from ..runtime.foreign import as_numpy, is_device_memory, is_pycuda_allocation
 from ..runtime.host_arrays import Shape, host_array
+from ..runtime.ordering import capturing, streams_of
 from ..runtime.selection import current_context
 from ..runtime.stream import stream_in
 from .kernels import MOST_BLOCKS
@@ -39,7 +40,9 @@ class Job:
                 f"needs its arrays on one backend, device and context, got {places}. Copy them "
                 "over with cb.to_device()"
             )
-        self.stream = stream_in(self.context, stream)
+        self.stream = stream_in(
+            self.context, self._capturing_stream() if stream is None else stream
+        )
         self._results: list[tuple[DeviceArray, Any]] = []
 
     def error(self, problem: str) -> ArgumentError:
@@ -105,8 +108,22 @@ class Job:
             array.get(host, stream=self.stream)
         return target if out is None else out
 
+    def is_in_foreign_graph(self) -> bool:
+        if not self.stream or self.context.recording:
+            return False
+        with self.context.entered() as driver:
+            return driver.is_capturing(self.stream.handle)
+
+    def _capturing_stream(self) -> int | None:
+        """A framework's graph takes a whole job, also the launches that see none of its arrays."""
+        theirs = streams_of(self.context, (each._block for each in self._shared.values()))
+        if not theirs:
+            return None
+        with self.context.entered():
+            return min(capturing(self.context, theirs), default=None)
+
     def _share(self, value: Any) -> DeviceArray:
-        if not hasattr(value, "shape") and not hasattr(value, "__cuda_array_interface__"):
+        if is_pycuda_allocation(type(value)):
             raise self.error(
                 f"needs a shape and a dtype, which a {type(value).__name__} lacks. Pass an array"
             )
@@ -118,9 +135,9 @@ def is_on_device(value: Any) -> bool:
 
 
 def as_buffer(value: Any) -> Any:
-    """Bytes and ctypes arrays as NumPy arrays that share their memory, and all else as it is."""
+    """Bytes, ctypes arrays and CPU tensors as NumPy arrays that share them. All else stays."""
     is_buffer = isinstance(value, (bytes, bytearray, memoryview, ctypes.Array))
-    return np.asarray(memoryview(value)) if is_buffer else value
+    return np.asarray(memoryview(value)) if is_buffer else as_numpy(value)
 
 
 def overlap(a: DeviceArray, b: DeviceArray) -> bool:

@@ -86,7 +86,7 @@ def gpu_allocator(driver: Driver, handle: int, device: int) -> DriverAllocator:
         return DriverAllocator(driver)
     context = pycuda.Context.get_current()
     if context is None or context.handle != handle:
-        if not _is_primary(driver, handle, device):
+        if not driver.is_primary(handle, device):
             return DriverAllocator(driver)  # PyCUDA has no way to name this context.
         context = pycuda.Device(device).retain_primary_context()
     return PyCudaAllocator(driver, pycuda, context)
@@ -102,13 +102,3 @@ def _import_pycuda() -> Any:
             warnings.warn(message, RuntimeWarning, stacklevel=1)
         return None
     return pycuda.driver
-
-
-def _is_primary(driver: Driver, handle: int, device: int) -> bool:
-    flags, is_active = ctypes.c_uint(), ctypes.c_int()
-    driver.call("cuDevicePrimaryCtxGetState", device, ctypes.byref(flags), ctypes.byref(is_active))
-    if not is_active:
-        return False
-    primary: int = driver.get("cuDevicePrimaryCtxRetain", device)
-    driver.call("cuDevicePrimaryCtxRelease", device)
-    return primary == handle

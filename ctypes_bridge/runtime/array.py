@@ -11,18 +11,13 @@ from numpy.typing import DTypeLike
 
 from ..abi.dtypes import DType
 from ..errors import ArgumentError
-from . import transfer
+from . import sharing, transfer
+from .backend import Backend
+from .block import Block
 from .context import Context
-from .host_arrays import HostArray, Shape, checked_dtype, checked_shape, host_array
-from .pool import Block
-from .stream import LEGACY_STREAM
-
-_INTERNED: dict[DType, DType] = {}
-
-
-def interned(dtype: DType) -> DType:
-    """One object for all equal dtypes, so that a launch can compare them by identity."""
-    return _INTERNED.setdefault(dtype, dtype)
+from .foreign import as_numpy, foreign_array
+from .host_arrays import HostArray, Shape, checked_dtype, checked_shape, host_array, interned
+from .selection import GPU
 
 
 class Form(NamedTuple):
@@ -48,6 +43,26 @@ def new_array(context: Context, form: Form) -> DeviceArray:
     return array
 
 
+def as_array(value: Any) -> Any:
+    """Another library's array as a DeviceArray or NumPy array that shares it. All else stays."""
+    if isinstance(value, (DeviceArray, np.ndarray)):
+        return value
+    if (foreign := foreign_array(value)) is None:
+        return as_numpy(value)
+    if not foreign.is_contiguous:
+        raise ArgumentError(
+            "This array is not contiguous in C order. Pass a contiguous copy of it."
+        )
+    block, dtype = sharing.borrow(foreign, value, GPU), checked_dtype(foreign.dtype)
+    return DeviceArray(block, foreign.address, foreign.shape, dtype, foreign.is_readonly)
+
+
+def _unpickled(backend: Backend, host: HostArray) -> DeviceArray:
+    array = DeviceArray._allocate(backend.current_context(), host.shape, host.dtype)
+    array.set(host)
+    return array
+
+
 class IndexingError(ArgumentError, IndexError):
     """An index that a DeviceArray cannot follow."""
 
@@ -55,7 +70,7 @@ class IndexingError(ArgumentError, IndexError):
 class DeviceArray:
     """A C-ordered array on a device. Make one with `to_device`, `empty`, `zeros` or `full`.
 
-    It does no arithmetic. CuPy, PyTorch and PyCUDA take it without a copy.
+    It does no arithmetic. PyTorch, CuPy, JAX, Numba and PyCUDA take it without a copy.
     """
 
     __slots__ = (
@@ -109,6 +124,11 @@ class DeviceArray:
         return self._size * self._dtype.itemsize
 
     @property
+    def device(self) -> int:
+        """The number of the device that holds it."""
+        return self._block.context.device
+
+    @property
     def ptr(self) -> int:
         """The device address. It is valid for as long as this array lives."""
         self._block.export()
@@ -124,17 +144,20 @@ class DeviceArray:
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self._block.context.backend.name != "gpu":
-            raise AttributeError("A simulated array has no CUDA array interface. Use get().")
-        return {
-            "version": 3,
-            "shape": self._shape,
-            "typestr": self._dtype.str,
-            **({"descr": self._dtype.descr} if self._dtype.names else {}),
-            "strides": None,
-            "data": (self.ptr if self.size else 0, self._readonly),
-            "stream": LEGACY_STREAM,
-        }
+        return sharing.cuda_interface(self)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return sharing.dlpack_device(self)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        return sharing.dlpack_capsule(self, stream, max_version, dl_device, copy)
 
     def get(self, out: HostArray | None = None, *, stream: object = None) -> HostArray:
         """Copy to the host, into `out` or a new array, after the work that came before."""
@@ -153,13 +176,13 @@ class DeviceArray:
     copy_to_host = get
 
     def set(self, source: Any, *, stream: object = None) -> None:
-        """Overwrite with a NumPy array or DeviceArray of this dtype, or with Python numbers.
+        """Overwrite with any array of this dtype, or with Python numbers.
 
         When this returns, a host `source` may be changed again.
         """
         if self._readonly:
             raise ArgumentError("This array is read-only. Change a copy() of it.")
-        if isinstance(source, DeviceArray):
+        if isinstance(source := as_array(source), DeviceArray):
             self._check_matches(source, "the source")
             transfer.copy(
                 self._block, self._address, source._block, source._address, self.nbytes, stream
@@ -256,6 +279,9 @@ class DeviceArray:
 
     def __deepcopy__(self, memo: object) -> DeviceArray:
         return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._block.context.backend, self.get())
 
     def __repr__(self) -> str:
         context = self._block.context

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import threading
 from collections.abc import Callable
 
 from ..errors import ArgumentError, CudaError
 from .allocators import DriverAllocator
 from .attributes import ATTRIBUTES
+from .block import Block
 from .context import Context, this_thread
 from .driver import NO_DEVICE, Driver
-from .pool import Block
 
 
 class _Here(threading.local):
@@ -38,12 +39,19 @@ class Backend:
         self._contexts: dict[int, Context] = {}
         self._main_context: Context | None = None
 
+    def __reduce__(self) -> tuple[object, ...]:
+        from .selection import backend_named
+
+        return backend_named, (self.name,)
+
     def is_available(self) -> bool:
         """Start the driver if need be. A driver that is present but broken raises."""
         if not self._started:
             with self._lock:
                 if not self._started:
                     self._started.append(self._start())
+                    if self._started[0] and hasattr(os, "register_at_fork"):
+                        os.register_at_fork(after_in_child=self._disown)
         return self._started[0] is not None
 
     @property
@@ -120,6 +128,12 @@ class Backend:
     def contexts_on(self, device: int) -> list[Context]:
         known = list(self._contexts.values())
         return [each for each in known if each.device == device and each.is_alive()]
+
+    def _disown(self) -> None:
+        self.driver.disown()
+        self.here.context = None
+        for context in self._contexts.values():
+            context.pool.disown()
 
     def _primary(self, device: int) -> Context:
         return self.context_with_handle(self.driver.get("cuDevicePrimaryCtxRetain", device))

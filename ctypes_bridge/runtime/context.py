@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import ArgumentError, CudaError
 from .driver import Driver
+from .frameworks import loaded_sources
 from .pool import Pool
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ class Context:
     """`garbage` holds the driver calls that finalizers leave, each with what it keeps alive.
 
     While a graph is `recording`, `launch_id` is no context's, so launches take the slow path.
+    `leases` hold other libraries' memory, until the default stream is done with it.
+    `primary_device` is None unless this is the context that PyTorch and CuPy use.
     """
 
     def __init__(self, backend: Backend, identity: int) -> None:
@@ -43,8 +46,12 @@ class Context:
         self.device: int = driver.get("cuCtxGetDevice", result=ctypes.c_int)
         self.pool = Pool(self, lambda: backend.allocator_for(driver, self.handle, self.device))
         self.garbage: deque[tuple[str, int, object]] = deque()
+        self.leases: deque[object] = deque()
+        is_theirs = backend.name == "gpu" and driver.is_primary(self.handle, self.device)
+        self.primary_device = self.device if is_theirs else None
         # Asking about a destroyed context's handle can crash. Asking about its memory cannot.
-        self._witness = driver.allocation_at(driver.get("cuMemAlloc", 1))
+        with driver.beside_any_capture():
+            self._witness = driver.allocation_at(driver.get("cuMemAlloc", 1))
 
     def is_alive(self) -> bool:
         assert self._witness is not None
@@ -58,6 +65,12 @@ class Context:
                 709,
                 "CUDA_ERROR_CONTEXT_IS_DESTROYED",
             )
+
+    def may_wait(self) -> bool:
+        """Waiting would spoil a capture, of ours or of a framework's. It must be current."""
+        sources = () if self.primary_device is None else loaded_sources()
+        streams = filter(None, (source(self.device) for source in sources))
+        return not self.recording and not any(map(self.driver.is_capturing, streams))
 
     def check_not_recording(self, work: str) -> None:
         if self.recording or this_thread.recording:
@@ -91,7 +104,8 @@ class Context:
         self.check_not_recording("Waiting for the device")
         with self.entered() as driver:
             number = self.pool.start_synchronization()
-            driver.call("cuCtxSynchronize")
+            with self._ending_leases():
+                driver.call("cuCtxSynchronize")
             self.pool.finish_synchronization(number)
             self.collect_garbage()
 
@@ -105,3 +119,19 @@ class Context:
             if kept is not None:
                 self.driver.call("cuCtxSynchronize")
             self.driver.call(function, handle)
+
+    def end_leases(self) -> None:
+        if self.leases:
+            with self.entered() as driver:
+                if self.may_wait():
+                    with self._ending_leases():
+                        driver.call("cuStreamSynchronize", None)
+
+    @contextlib.contextmanager
+    def _ending_leases(self) -> Iterator[None]:
+        """Those that were there before a wait end after it."""
+        ending = []
+        with contextlib.suppress(IndexError):
+            while True:
+                ending.append(self.leases.popleft())
+        yield

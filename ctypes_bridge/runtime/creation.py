@@ -10,11 +10,10 @@ from numpy.typing import DTypeLike
 
 from ..errors import ArgumentError
 from . import transfer
-from .array import DeviceArray
-from .foreign import foreign_array, is_device_memory
+from .array import DeviceArray, as_array
+from .foreign import as_numpy, foreign_array, is_device_memory
 from .host_arrays import HostArray, Shape, checked_dtype, checked_shape, host_array
 from .pinned import PinnedPages
-from .pool import BorrowedBlock
 from .selection import GPU, current_context
 
 
@@ -39,10 +38,19 @@ def full(shape: int | Shape, value: Any, dtype: DTypeLike | None = None) -> Devi
 
 def empty_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
     """An undefined array with the shape and dtype of another. It is beside it, if on a device."""
-    shape, own_dtype = _shape_and_dtype(other)
-    context = other._block.context if isinstance(other, DeviceArray) else current_context()
-    element = checked_dtype(own_dtype if dtype is None else dtype)
-    return DeviceArray._allocate(context, shape, element)
+    foreign = None if isinstance(other, DeviceArray) else foreign_array(other)
+    if isinstance(other, DeviceArray):
+        context = other._block.context
+    elif foreign:
+        other, context = (
+            foreign,
+            GPU.context_of(foreign.address) if foreign.nbytes else GPU.current_context(),
+        )
+    else:
+        other, context = as_numpy(other), current_context()
+        other = other if isinstance(other, np.ndarray) else host_array(other)
+    element = checked_dtype(other.dtype if dtype is None else dtype)
+    return DeviceArray._allocate(context, other.shape, element)
 
 
 def zeros_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
@@ -51,7 +59,7 @@ def zeros_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
 
 def to_device(source: Any, dtype: DTypeLike | None = None, *, stream: object = None) -> DeviceArray:
     """Copy an array, or anything that NumPy makes one of, to the current device in C order."""
-    wanted = None if dtype is None else checked_dtype(dtype)
+    wanted, source = None if dtype is None else checked_dtype(dtype), as_array(source)
     if not isinstance(source, DeviceArray) or (wanted is not None and wanted != source.dtype):
         source = host_array(source, wanted)
     array = DeviceArray._allocate(current_context(), source.shape, source.dtype)
@@ -61,22 +69,8 @@ def to_device(source: Any, dtype: DTypeLike | None = None, *, stream: object = N
 
 def asarray(x: Any) -> DeviceArray:
     """`x` as a DeviceArray. One that another library has on a GPU is shared, and not copied."""
-    if isinstance(x, DeviceArray):
-        return x
-    try:
-        foreign = foreign_array(x)
-    except ValueError as error:
-        raise ArgumentError(f"This {type(x).__name__} cannot be shared ({error}).") from None
-    if foreign is None:
-        return to_device(x)
-    if not foreign.is_contiguous:
-        raise ArgumentError(
-            "This array is not contiguous in C order. Pass a contiguous copy of it."
-        )
-    context = GPU.context_of(foreign.address) if foreign.nbytes else GPU.current_context()
-    block = BorrowedBlock(context, foreign.address, foreign.nbytes, x, foreign.stream)
-    dtype = checked_dtype(foreign.dtype)
-    return DeviceArray(block, foreign.address, foreign.shape, dtype, foreign.is_readonly)
+    array = as_array(x)
+    return array if isinstance(array, DeviceArray) else to_device(array)
 
 
 def pinned_empty(shape: int | Shape, dtype: DTypeLike = np.float64) -> HostArray:
@@ -90,14 +84,6 @@ def pinned_empty(shape: int | Shape, dtype: DTypeLike = np.float64) -> HostArray
 def device(x: object) -> str:
     """Where an array lives: "cuda" or "cpu"."""
     return "cuda" if isinstance(x, DeviceArray) or is_device_memory(x) else "cpu"
-
-
-def _shape_and_dtype(other: Any) -> tuple[Shape, Any]:
-    if not isinstance(getattr(other, "dtype", None), np.dtype):
-        if interface := getattr(other, "__cuda_array_interface__", None):
-            return tuple(interface["shape"]), interface["typestr"]
-        other = host_array(other)
-    return tuple(other.shape), other.dtype
 
 
 def _filled(array: DeviceArray, pattern: bytes) -> DeviceArray:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from ctypes import c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,15 @@ OUT_OF_MEMORY = 2
 STUB_LIBRARY = 34
 NO_DEVICE = 100
 NOT_READY = 600
+_NOT_INITIALIZED = 3
+
+LEGACY_STREAM = 1
+RELAXED_CAPTURE = 2  # The capturing thread may still allocate, and load kernels.
+
+_FORKED = (
+    "This process was forked after CUDA had started, and so cannot use it. Start processes with "
+    'multiprocessing.get_context("spawn"), or fork before the first array is made or library built.'
+)
 
 # After one of these, a context can do nothing more.
 _FATAL_CODES = frozenset({214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719})
@@ -58,6 +68,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cuStreamDestroy_v2": (_HANDLE,),
     "cuStreamGetCtx": (_HANDLE, _OUT),
     "cuStreamGetFlags": (_HANDLE, _OUT),
+    "cuStreamIsCapturing": (_HANDLE, _OUT),
+    "cuThreadExchangeStreamCaptureMode": (_OUT,),
     "cuStreamQuery": (_HANDLE,),
     "cuStreamSynchronize": (_HANDLE,),
     "cuStreamWaitEvent": (_HANDLE, _HANDLE, c_uint),
@@ -113,6 +125,10 @@ class Driver:
             function.argtypes = parameters
             self.functions[name.removesuffix("_v2")] = function
 
+    def disown(self) -> None:
+        """In a forked child, each call would fail or hang. Now it says why."""
+        self.functions |= {name: _refuse_fork for name in self.functions if name.startswith("cu")}
+
     def call(self, name: str, *arguments: object) -> None:
         if status := self.functions[name](*arguments):
             raise self.error(status, name)
@@ -129,6 +145,30 @@ class Driver:
         if status not in (0, NOT_READY):
             raise self.error(status, query)
         return bool(status == 0)
+
+    def is_capturing(self, stream: int) -> bool:
+        return bool(self.get("cuStreamIsCapturing", stream, result=c_int, last=True))
+
+    @contextlib.contextmanager
+    def beside_any_capture(self) -> Iterator[None]:
+        """An allocation would otherwise spoil a graph that another library is capturing."""
+        mode = c_int(RELAXED_CAPTURE)
+        self.call("cuThreadExchangeStreamCaptureMode", ctypes.byref(mode))
+        try:
+            yield
+        finally:
+            self.call("cuThreadExchangeStreamCaptureMode", ctypes.byref(mode))
+
+    def is_primary(self, context: int, device: int) -> bool:
+        flags, is_active = c_uint(), c_int()
+        self.call(
+            "cuDevicePrimaryCtxGetState", device, ctypes.byref(flags), ctypes.byref(is_active)
+        )
+        if not is_active:
+            return False
+        primary: int = self.get("cuDevicePrimaryCtxRetain", device)
+        self.call("cuDevicePrimaryCtxRelease", device)
+        return primary == context
 
     def current_context_id(self) -> int | None:
         # Asking for the id of no context is an error, which compute-sanitizer would report.
@@ -192,6 +232,10 @@ class Driver:
         return CudaError(message, code, name)
 
 
+def _refuse_fork(*_: object) -> int:
+    raise CudaError(_FORKED, _NOT_INITIALIZED, "CUDA_ERROR_NOT_INITIALIZED")
+
+
 SYNC_VARIABLE = "CTYPES_BRIDGE_SYNC"
 
 
@@ -213,6 +257,8 @@ def start_nvidia_driver() -> Driver | None:
     status = library.cuInit(0)
     if status in (NO_DEVICE, STUB_LIBRARY):
         return None
+    if status == _NOT_INITIALIZED:  # Another library had started it in the parent.
+        _refuse_fork()
     driver = Driver(lambda name: library[name] if hasattr(library, name) else None)
     if status:
         cause = driver.error(status, "The NVIDIA driver is installed, but starting it")

@@ -1,37 +1,56 @@
-"""Recognizes other libraries' device memory, without importing them."""
+"""Recognizes other libraries' arrays, without importing them."""
 
 from __future__ import annotations
 
+import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..abi.dtypes import DType
+from ..errors import ArgumentError
+from . import dlpack
+from .driver import LEGACY_STREAM
+from .frameworks import StreamSource, Torch, framework_of, package_of
 from .host_arrays import Shape
 
 
 @dataclass(frozen=True)
 class ForeignArray:
-    """What `__cuda_array_interface__` says. `stream` may still be working on the array."""
+    """An array on a GPU. `strides` count bytes, and may be None for C order.
+
+    `source` gives the stream that works on it. `lease` is a DLPack capsule, without which the owner
+    may reuse the memory at once, on a stream that we cannot know.
+    """
 
     address: int
     shape: Shape
+    strides: Shape | None
     dtype: DType
     is_readonly: bool
-    is_contiguous: bool
-    stream: int | None
+    source: StreamSource
+    lease: object = None
 
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
 
+    @property
+    def is_contiguous(self) -> bool:
+        expected = self.dtype.itemsize
+        for size, stride in zip(self.shape[::-1], (self.strides or ())[::-1], strict=False):
+            if size > 1 and stride != expected:
+                return 0 in self.shape
+            expected *= size
+        return True
+
 
 def pycuda_class(kind: type) -> str | None:
     """The name of the PyCUDA class that `kind` is, or derives from."""
-    ours = (each for each in kind.__mro__ if each.__module__.startswith("pycuda."))
-    return next((each.__name__ for each in ours), None)
+    return next((each.__name__ for each in kind.__mro__ if package_of(each) == "pycuda"), None)
 
 
 def is_pycuda_allocation(kind: type) -> bool:
@@ -39,39 +58,111 @@ def is_pycuda_allocation(kind: type) -> bool:
 
 
 def is_device_memory(value: Any) -> bool:
-    if is_pycuda_allocation(type(value)):
-        return True
-    if isinstance(getattr(value, "is_cuda", None), bool):
-        return bool(value.is_cuda)  # PyTorch withholds the interface from tensors with gradients.
-    return hasattr(value, "__cuda_array_interface__")
+    if isinstance(framework_of(value), Torch):
+        return bool(value.is_cuda)
+    return (
+        is_pycuda_allocation(type(value))
+        or _dlpack_device(value) in (dlpack.CUDA, dlpack.CUDA_MANAGED)
+        or hasattr(value, "__cuda_array_interface__")
+    )
+
+
+def as_numpy(value: Any) -> Any:
+    """Another library's array on the CPU as one that shares its memory, and all else as it is."""
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
+        return value
+    with _explained(value):
+        if isinstance(torch := framework_of(value), Torch):
+            return value if value.is_cuda else torch.on_host(value)
+        if _dlpack_device(value) != dlpack.CPU or package_of(type(value)) == "ctypes_bridge":
+            return value
+        return np.asarray(value) if _is_jax(value) else np.from_dlpack(value)
 
 
 def foreign_array(value: Any) -> ForeignArray | None:
-    """Read the CUDA array interface, if there is one. Raises ValueError if it cannot be used."""
+    """Describe another library's array on a GPU, or give None for anything else."""
+    framework = framework_of(value)
+    with _explained(value):
+        if isinstance(framework, Torch):
+            return _from_tensor(value, framework) if value.is_cuda else None
+        # JAX's interface names no stream, though the array may not be ready.
+        if not _is_jax(value) and (interface := getattr(value, "__cuda_array_interface__", None)):
+            return _from_interface(interface, value, framework.stream if framework else None)
+        is_cuda = _dlpack_device(value) in (dlpack.CUDA, dlpack.CUDA_MANAGED)
+        return _from_dlpack(value) if is_cuda else None
+
+
+def default_stream(device: int) -> int:
+    return 0
+
+
+class Unusable(ArgumentError):
+    """`reason` says why another library's array cannot be shared."""
+
+    reason = ""
+
+
+@contextlib.contextmanager
+def _explained(value: object) -> Iterator[None]:
     try:
-        interface = getattr(value, "__cuda_array_interface__", None)
-        return None if interface is None else _read(interface, getattr(value, "dtype", None))
-    except (KeyError, TypeError, RuntimeError, BufferError) as error:
-        raise ValueError(f"{type(error).__name__}: {error}") from error
+        yield
+    except (ValueError, KeyError, TypeError, RuntimeError, BufferError) as cause:
+        reason = str(cause) if type(cause) is ValueError else f"{type(cause).__name__}: {cause}"
+        error = Unusable(f"This {type(value).__name__} cannot be shared ({reason}).")
+        error.reason = reason
+        raise error from None
 
 
-def _read(interface: dict[str, Any], own_dtype: object) -> ForeignArray:
+def _from_tensor(tensor: Any, torch: Torch) -> ForeignArray:
+    """Its own interface refuses tensors that need gradients, and knows no bfloat16."""
+    dtype, address = torch.dtype_of(tensor), tensor.data_ptr()
+    if tensor.numel() and not address:
+        raise ValueError("it has no memory")
+    strides = tuple(stride * dtype.itemsize for stride in tensor.stride())
+    return ForeignArray(address, tuple(tensor.shape), strides, dtype, False, torch.stream)
+
+
+def _from_interface(interface: Any, owner: Any, source: StreamSource | None) -> ForeignArray:
     if interface.get("mask") is not None:
         raise ValueError("it has a mask")
     # An array's own dtype knows its fields, and bfloat16, where the interface says only "V".
-    dtype = own_dtype if isinstance(own_dtype, np.dtype) else np.dtype(interface["typestr"])
-    shape = tuple(map(int, interface["shape"]))
+    own = getattr(owner, "dtype", None)
+    dtype = own if isinstance(own, np.dtype) else np.dtype(interface["typestr"])
+    shape, strides = tuple(map(int, interface["shape"])), interface.get("strides")
+    if strides is not None and len(strides) != len(shape):
+        raise ValueError("its strides do not match its shape")
     address, is_readonly = interface["data"]
-    strides = interface.get("strides")
-    is_contiguous = strides is None or 0 in shape or _is_c_order(shape, strides, dtype.itemsize)
     stream = interface.get("stream")
-    return ForeignArray(int(address or 0), shape, dtype, is_readonly, is_contiguous, stream)
+    source = source or (_Fixed(int(stream)) if stream else default_stream)
+    return ForeignArray(int(address or 0), shape, strides, dtype, is_readonly, source)
 
 
-def _is_c_order(shape: Shape, strides: Shape, itemsize: int) -> bool:
-    expected = itemsize
-    for size, stride in zip(reversed(shape), reversed(strides), strict=True):
-        if size > 1 and stride != expected:
-            return False
-        expected *= size
-    return True
+def _from_dlpack(value: Any) -> ForeignArray:
+    capsule = dlpack.capsule_from(value, LEGACY_STREAM)
+    tensor, is_readonly = dlpack.contents(capsule)
+    dtype, shape = tensor.dtype(), tuple(tensor.shape[: tensor.ndim])
+    steps = tensor.strides[: tensor.ndim] if tensor.strides else None
+    strides = steps and tuple(step * dtype.itemsize for step in steps)
+    address, is_readonly = tensor.data + tensor.byte_offset, is_readonly or _is_jax(value)
+    return ForeignArray(
+        address, shape, strides or None, dtype, is_readonly, default_stream, capsule
+    )
+
+
+@dataclass(frozen=True)
+class _Fixed:
+    handle: int
+
+    def __call__(self, device: int) -> int:
+        return self.handle
+
+
+def _is_jax(value: object) -> bool:
+    return package_of(type(value)) in ("jax", "jaxlib")
+
+
+def _dlpack_device(value: Any) -> int | None:
+    if not hasattr(type(value), "__dlpack_device__"):
+        return None
+    with _explained(value):
+        return int(value.__dlpack_device__()[0])

@@ -9,14 +9,15 @@ from typing import Any
 
 from ..errors import ArgumentError, CudaError
 from . import transfer
+from .block import Block
 from .context import Context, this_thread
-from .pool import Block
+from .driver import RELAXED_CAPTURE
+from .frameworks import StreamSource
+from .ordering import Route
 from .reports import Listener
 from .selection import GPU, SIM, current_context
-from .stream import LEGACY_STREAM, Stream, order, stream_in
+from .stream import Stream, stream_in
 
-# This mode lets the recording thread allocate, and load kernels.
-_RELAXED = 2
 _NO_CONTEXT = 2**64 - 1
 
 
@@ -31,7 +32,7 @@ class Graph:
         self._context = context
         self._blocks: set[Block] = set()
         self._kept: list[object] = []
-        self._producers: set[int] = set()
+        self._sources: set[StreamSource] = set()
         self._counters: list[Block] = []
 
     def __del__(self) -> None:
@@ -49,19 +50,14 @@ class Graph:
             raise ArgumentError("This graph's capture failed, so there is nothing to replay.")
         with context.entered() as driver:
             queue = stream_in(context, stream)
-            handle = queue.handle if queue else LEGACY_STREAM
             for block in self._blocks:
                 block.check_alive()
                 block.exposed |= queue is not None
-            is_apart = queue is not None and not queue._is_blocking
-            others = (self._producers | {LEGACY_STREAM} if is_apart else self._producers) - {handle}
-            for other in others:
-                order(context, other, handle)
-            with Listener():
+            route = Route(context, queue, list(self._blocks), self._sources, needs_default=True)
+            route.check_not_captured("The replay of a graph")
+            with route as handle, Listener():
                 driver.call("cuGraphLaunch", self._handle, handle)
             driver.recent.append("a graph")
-            for other in others & self._producers:
-                order(context, handle, other)
 
     def _instead_of(self, stream: Stream | None) -> Stream:
         """The stream for work that was meant for another."""
@@ -70,12 +66,12 @@ class Graph:
         return self.stream
 
     def _keep(
-        self, blocks: Iterable[Block], others: Iterable[object], producers: Iterable[int]
+        self, blocks: Iterable[Block], others: Iterable[object], sources: Iterable[StreamSource]
     ) -> None:
         """Note what a piece of work touches, before it is recorded."""
         self._blocks.update(blocks)
         self._kept += others
-        self._producers.update(set(producers) - {self.stream.handle})
+        self._sources.update(sources)
 
     def _zero_before_first_replay(self, block: Block) -> None:
         self._counters.append(block)
@@ -97,7 +93,7 @@ def capture() -> Iterator[Graph]:
     driver = context.driver
     context.synchronize()
     graph, recorded = Graph(context), ctypes.c_uint64()
-    driver.call("cuStreamBeginCapture", graph.stream.handle, _RELAXED)
+    driver.call("cuStreamBeginCapture", graph.stream.handle, RELAXED_CAPTURE)
     try:
         # All launches of this thread, and all in this context, now take the slow path.
         GPU.here.context = SIM.here.context = None

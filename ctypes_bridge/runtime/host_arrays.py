@@ -15,6 +15,13 @@ from ..errors import ArgumentError
 HostArray = NDArray[Any]
 Shape = tuple[int, ...]
 
+_INTERNED: dict[DType, DType] = {}
+
+
+def interned(dtype: DType) -> DType:
+    """One object for all equal dtypes, so that a launch can compare them by identity."""
+    return _INTERNED.setdefault(dtype, dtype)
+
 
 def checked_shape(shape: Any, *, may_infer: bool = False) -> Shape:
     try:

@@ -15,8 +15,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..abi.types import align_up
-from ..errors import ArgumentError, CudaError
+from ..errors import CudaError
 from .allocators import DriverAllocator, PyCudaAllocator
+from .block import Block
 from .driver import OUT_OF_MEMORY
 
 if TYPE_CHECKING:
@@ -26,89 +27,6 @@ if TYPE_CHECKING:
 _MOST_RETIRED_BYTES = 256 << 20
 _MOST_RETIRED_BLOCKS = 256
 _LARGEST_REQUEST = 1 << 62
-
-
-class Block:
-    """Memory that arrays share. It returns to its pool when the last of them is gone.
-
-    `home` is its context, unless a launch must first ask whether the memory is still there.
-    `capacity` is 0 for memory that is not the pool's.
-    `safe_after` numbers the synchronization that ends its previous owner's work.
-    `serial` is the driver's number for it, once a user has the means to free it.
-    """
-
-    producer: int | None = None
-
-    __slots__ = (
-        "address",
-        "capacity",
-        "context",
-        "exposed",
-        "home",
-        "safe_after",
-        "serial",
-        "size",
-    )
-
-    def __init__(
-        self, context: Context, address: int, size: int = 0, capacity: int = 0, safe_after: int = 0
-    ) -> None:
-        self.context = context
-        self.home: Context | None = context
-        self.address = address
-        self.size = size
-        self.capacity = capacity
-        self.safe_after = safe_after
-        self.exposed = capacity == 0
-        self.serial: int | None = None
-
-    def __del__(self) -> None:
-        # A finalizer can interrupt any code on any thread, so it only leaves a note.
-        if self.capacity:
-            note = self.address, self.capacity, self.exposed, self.serial
-            self.context.pool.returned.append(note)
-
-    def expose(self, *, after_default_stream: bool = False) -> None:
-        """Prepare for a use that the pool cannot follow."""
-        self.exposed = True
-        is_busy = self.safe_after > self.context.pool.finished and not self.context.recording
-        if is_busy and not after_default_stream:
-            with self.context.entered() as driver:
-                driver.call("cuStreamSynchronize", None)
-            self.safe_after = 0
-
-    def export(self) -> None:
-        """Prepare for code that is not ours to have the address."""
-        self.expose()
-
-    def hand_out(self) -> object | None:
-        """PyCUDA's object for this memory, which a user may then keep, or free."""
-        self.export()
-        allocator = self.context.pool.allocator
-        if not (self.capacity and isinstance(allocator, PyCudaAllocator)):
-            return None
-        if self.serial is None:
-            self.context.check_alive()
-            allocation = self.context.driver.allocation_at(self.address)
-            assert allocation is not None
-            self.home, self.serial = None, allocation.serial
-        return allocator.share(self.address, self.serial)
-
-    def check_alive(self) -> None:
-        if self.serial is not None:
-            allocation = self.context.driver.allocation_at(self.address)
-            if allocation is None or allocation.serial != self.serial:
-                raise ArgumentError("This array's memory was freed, through its gpudata.")
-
-
-class BorrowedBlock(Block):
-    """Another library's memory, which `owner` keeps alive. `producer` is that library's stream."""
-
-    def __init__(
-        self, context: Context, address: int, size: int, owner: object, producer: int | None
-    ) -> None:
-        super().__init__(context, address, size)
-        self.home, self.owner, self.producer = None, owner, producer
 
 
 class _Spare(NamedTuple):
@@ -124,6 +42,7 @@ class Pool:
     def __init__(self, context: Context, make_allocator: Callable[[], DriverAllocator]) -> None:
         self.context = context
         self.returned: deque[tuple[int, int, bool, int | None]] = deque()
+        self.in_graphs: set[Block] = set()
         self.finished = 0
         self._started = 0
         self._make_allocator = make_allocator
@@ -154,11 +73,11 @@ class Pool:
         if block := self._reuse(capacity, size):
             return block
         with self.context.entered():
-            if not self.context.recording and (
+            if (
                 self._retired_bytes > _MOST_RETIRED_BYTES
                 or len(self._retired) > _MOST_RETIRED_BLOCKS
                 or self._idle_bytes > self._most_idle_bytes
-            ):
+            ) and self.context.may_wait():
                 self.context.synchronize()
                 block = self._reuse(capacity, size)
             return block or self._allocate(capacity, size)
@@ -188,6 +107,10 @@ class Pool:
         self.context.synchronize()
         with self._lock:
             self._shrink_to(0)
+
+    def disown(self) -> None:
+        """In a forked child. The thread that held the lock may not have come along."""
+        self._lock = threading.RLock()
 
     @functools.cached_property
     def _most_idle_bytes(self) -> int:
@@ -235,7 +158,7 @@ class Pool:
         if block := self._try(capacity, size):
             return block
         gc.collect()  # Arrays in reference cycles hold memory too.
-        if not self.context.recording:
+        if self.context.may_wait():
             self.release()
         if block := self._try(capacity, size) or self._try(size, size):
             return block
@@ -252,7 +175,7 @@ class Pool:
         if capacity > _LARGEST_REQUEST:
             return None
         try:
-            with self._lock:
+            with self._lock, self.context.driver.beside_any_capture():
                 return self._block(self.context, self.allocator.allocate(capacity), size, capacity)
         except CudaError as error:
             if error.code != OUT_OF_MEMORY:

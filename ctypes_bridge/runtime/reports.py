@@ -32,7 +32,7 @@ class Listener:
             if isinstance(each, KernelFault) and failure[0] is not KeyboardInterrupt:
                 raise each from None
         for each in heard if failure[0] is None else ():
-            warnings.warn(each, RuntimeWarning, stacklevel=_frames_to_the_user())
+            warnings.warn(str(each), RuntimeWarning, stacklevel=_frames_to_the_user())
 
 
 def report(message: KernelFault | str) -> bool:

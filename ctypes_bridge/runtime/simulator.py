@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import ctypes
+import functools
+import os
 from typing import Any
 
+from ..errors import ArgumentError
+from .block import Block
 from .driver import Driver
-from .pool import Block
+
+DEVICES_VARIABLE = "CTYPES_BRIDGE_SIM_DEVICES"
 
 _suppliers: list[ctypes.CDLL] = []
 
@@ -32,21 +37,27 @@ class SimulatedBlock(Block):
 def offer_runtime(library: ctypes.CDLL) -> None:
     """Note a loaded simulator library, so that none need be built just for its runtime."""
     if not _suppliers:
+        wanted = os.environ.get(DEVICES_VARIABLE) or "1"
+        count = int(wanted) if wanted.isdecimal() and len(wanted) < 9 else 0
+        if _function_of(library, "simSetDeviceCount")(count):
+            raise ArgumentError(
+                f"{DEVICES_VARIABLE} is {wanted!r}. Set it to a number from 1 to 8."
+            )
         _suppliers.append(library)
 
 
 def start_simulator() -> Driver:
     if not _suppliers:
         offer_runtime(_any_library())
-    find = _suppliers[0]["cb_simulator_function"]
-    find.restype = ctypes.c_void_p
-
-    def function_named(name: str) -> Any:
-        address = find(name.encode())
-        return ctypes.CFUNCTYPE(ctypes.c_int)(address) if address else None
-
     own = {"simResize": (ctypes.c_void_p, ctypes.c_size_t), "simMarkWritten": (ctypes.c_void_p,)}
-    return Driver(function_named, own)
+    return Driver(functools.partial(_function_of, _suppliers[0]), own)
+
+
+def _function_of(library: ctypes.CDLL, name: str) -> Any:
+    find = library["cb_simulator_function"]
+    find.restype = ctypes.c_void_p
+    address = find(name.encode())
+    return ctypes.CFUNCTYPE(ctypes.c_int)(address) if address else None
 
 
 def _any_library() -> ctypes.CDLL:

@@ -8,10 +8,11 @@ from typing import Any
 from ..errors import ArgumentError
 from .backend import Backend
 from .context import Context
+from .driver import LEGACY_STREAM
+from .frameworks import package_of
 from .host_memory import is_readable
 from .selection import current_context
 
-LEGACY_STREAM = 1
 _PER_THREAD_STREAM = 2
 NON_BLOCKING = 1
 _NO_TIMING = 2
@@ -163,10 +164,10 @@ def _handle_of(value: Any) -> int:
         return int(value.__cuda_stream__()[1])
     if isinstance(value, ctypes.c_void_p):
         return value.value or 0
-    library = type(value).__module__.partition(".")[0]
-    attribute = {"pycuda": "handle", "cupy": "ptr", "torch": "cuda_stream"}.get(library)
-    if attribute and "Stream" in type(value).__name__:
-        return int(getattr(value, attribute))
+    attributes = {"pycuda": "handle", "numba": "handle", "cupy": "ptr", "torch": "cuda_stream"}
+    if (name := attributes.get(package_of(type(value)))) and "Stream" in type(value).__name__:
+        handle = getattr(value, name)
+        return int(getattr(handle, "value", handle) or 0)
     return value if type(value) is int else -1
 
 

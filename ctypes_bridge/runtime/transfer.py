@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .driver import Driver
+from .block import Block
+from .driver import LEGACY_STREAM, Driver
 from .host_arrays import HostArray
-from .pool import Block
-from .stream import LEGACY_STREAM, order, stream_in
+from .ordering import Route
+from .stream import stream_in
 
 # Below this, waking threads takes longer than they save.
 RELAYED_BYTES = 32 << 20
@@ -37,7 +38,7 @@ def copy(target: Block, to: int, source: Block, start: int, size: int, stream: o
         download(source, start, host, None)
         upload(target, to, host, stream)
     elif abs(to - start) >= size:
-        with _access(source, stream), _access(target, stream) as (driver, handle):
+        with _access([source, target], stream) as (driver, handle):
             driver.call("cuMemcpyDtoDAsync", to, start, size, handle)
     elif to != start:  # The driver's copy is undefined for ranges that overlap.
         spare = target.context.pool.take(size)
@@ -48,14 +49,14 @@ def copy(target: Block, to: int, source: Block, start: int, size: int, stream: o
 def fill(block: Block, address: int, size: int, pattern: bytes, stream: object) -> None:
     if size == 0:
         return None
-    with _access(block, stream) as (driver, handle):
+    with _access([block], stream) as (driver, handle):
         if len(set(pattern)) == 1:
             return driver.call("cuMemsetD8Async", address, pattern[0], size, handle)
         if len(pattern) == 4:
             word = int.from_bytes(pattern, "little")
             return driver.call("cuMemsetD32Async", address, word, size // 4, handle)
         # No memset has a pattern of this width. Write some, then keep doubling what is there.
-        if block.context.recording:
+        if driver.is_capturing(handle):
             for offset, byte in enumerate(pattern):
                 driver.call("cuMemsetD8Async", address + offset, byte, 1, handle)
         else:
@@ -86,8 +87,8 @@ def _copy_with_host(
     block: Block, address: int, host: HostArray, stream: object, is_upload: bool
 ) -> None:
     context, start, size = block.context, host.ctypes.data, host.nbytes
-    context.check_not_recording(f"A copy {'from' if is_upload else 'to'} the host")
-    with _access(block, stream) as (driver, handle):
+    work = f"A copy {'from' if is_upload else 'to'} the host"
+    with _access([block], stream, work) as (driver, handle):
         if size >= RELAYED_BYTES and driver.allocation_at(start) is None:
             from .relay import Relay
 
@@ -104,24 +105,27 @@ def _copy_with_host(
 
 
 @contextlib.contextmanager
-def _access(block: Block, stream: object) -> Iterator[tuple[Driver, int]]:
-    """Get ready to copy on a stream, and give its handle."""
-    context = block.context
+def _access(
+    blocks: Sequence[Block], stream: object, wait: str = ""
+) -> Iterator[tuple[Driver, int]]:
+    """Get ready to copy on a stream, and give its handle. `wait` names work that ends in one."""
+    context = blocks[0].context
+    if wait:
+        context.check_not_recording(wait)
     with context.entered() as driver:
-        block.check_alive()
+        for block in blocks:
+            block.check_alive()
         queue = stream_in(context, stream)
         if graph := context.graph_for_work():
-            queue = graph._instead_of(queue)
-            graph._keep([block], [], filter(None, [block.producer]))
-        elif queue:
+            graph._keep(blocks, [], [])
+            yield driver, graph._instead_of(queue).handle
+            return
+        route = Route(context, queue, blocks, [])
+        if wait:
+            route.check_not_captured(wait)
+        for block in blocks if queue else ():
             block.expose(after_default_stream=True)
-            if not queue._is_blocking:
-                order(context, LEGACY_STREAM, queue.handle)
-            if block.producer:
-                order(context, block.producer, queue.handle)
-        elif block.exposed:
+        if not (queue or route.is_captured) and any(block.exposed for block in blocks):
             context.synchronize()  # It may be in use on a stream that the default one ignores.
-        handle = queue.handle if queue else 0
-        yield driver, handle
-        if block.producer and not graph:
-            order(context, handle, block.producer)
+        with route as handle:
+            yield driver, handle

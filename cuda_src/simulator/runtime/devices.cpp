@@ -11,10 +11,11 @@
 namespace cb_sim {
 namespace {
 
-Context contexts[] = {{0}};
+Context contexts[] = {{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}};
+int device_count = 1;
 thread_local std::vector<Context*> context_stack;
 
-bool is_device(int device) { return device >= 0 && device < int(std::size(contexts)); }
+bool is_device(int device) { return device >= 0 && device < device_count; }
 
 Context* top_context() { return context_stack.empty() ? nullptr : context_stack.back(); }
 
@@ -60,7 +61,13 @@ int cuGetErrorString(int error, const char** text) {
   return answer_for(0, text, words_for(error).text);
 }
 
-int cuDeviceGetCount(int* count) { return answer_for(0, count, int(std::size(contexts))); }
+int cuDeviceGetCount(int* count) { return answer_for(0, count, device_count); }
+
+int simSetDeviceCount(int count) {
+  if (count < 1 || count > int(std::size(contexts))) return cudaErrorInvalidValue;
+  device_count = count;
+  return cudaSuccess;
+}
 
 int cuDeviceGetName(char* name, int room, int device) {
   if (!is_device(device)) return cudaErrorInvalidDevice;

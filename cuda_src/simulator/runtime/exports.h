@@ -56,6 +56,7 @@ using Address = unsigned long long;
   X(cuStreamBeginCapture_v2, cudaStream_t stream, int mode)                                     \
   X(cuStreamEndCapture, cudaStream_t stream, cudaGraph_t* graph)                                \
   X(cuStreamIsCapturing, cudaStream_t stream, cudaStreamCaptureStatus* status)                  \
+  X(cuThreadExchangeStreamCaptureMode, int* mode)                                               \
   X(cuGraphInstantiateWithFlags, cudaGraphExec_t* runnable, cudaGraph_t graph, Bits flags)      \
   X(cuGraphLaunch, cudaGraphExec_t runnable, cudaStream_t stream)                               \
   X(cuGraphExecDestroy, cudaGraphExec_t runnable)                                               \
@@ -78,6 +79,7 @@ using Address = unsigned long long;
   X(simFill, void* to, int value, size_t size)                                                  \
   X(simCopy, void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) \
   X(simEnqueue, Work work, cudaStream_t stream)                                                 \
+  X(simSetDeviceCount, int count)                                                               \
   X(simRun, const Grid* grid)                                                                   \
   X(simGetFault, const char** report)
 

@@ -160,6 +160,13 @@ int cuStreamGetFlags(cudaStream_t handle, unsigned* flags) {
   return with_stream(handle, [&](CUstream_st& stream) { return *flags = stream.flags, 0; });
 }
 
+// No capture here minds an allocation, whatever its mode.
+int cuThreadExchangeStreamCaptureMode(int* mode) {
+  thread_local int own = 0;
+  std::swap(own, *mode);
+  return cudaSuccess;
+}
+
 int cuStreamGetPriority(cudaStream_t handle, int* priority) {
   return with_stream(handle, [&](CUstream_st& stream) { return *priority = stream.priority, 0; });
 }

@@ -1,0 +1,75 @@
+"""Chooses the stream for a piece of work, and orders it with others that share its memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ..errors import ArgumentError
+from .block import Block
+from .context import Context
+from .driver import LEGACY_STREAM
+from .frameworks import StreamSource
+from .stream import Stream, order
+
+
+class Route:
+    """The work runs on `handle`, within a `with` statement. The context must be current.
+
+    `sources` give the streams of the other libraries whose memory it uses. Our own `blocks` belong
+    to the default stream. With `is_captured`, one of those libraries is recording a graph.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        stream: Stream | None,
+        blocks: Sequence[Block],
+        sources: Iterable[StreamSource],
+        needs_default: bool = False,
+    ) -> None:
+        self._context, self._blocks = context, blocks
+        theirs = streams_of(context, blocks, sources)
+        is_apart = stream is not None and not stream._is_blocking
+        captured = capturing(context, theirs | ({stream.handle} if stream and is_apart else set()))
+        self.is_captured = bool(captured)
+        if stream:
+            self.handle = stream.handle
+        elif captured or (len(theirs) == 1 and not blocks and not needs_default):
+            self.handle = min(captured or theirs)
+        else:
+            self.handle = LEGACY_STREAM
+        # A blocking stream keeps in order with the default one by itself.
+        if stream and not is_apart:
+            theirs.discard(LEGACY_STREAM)
+        self._others = (captured or theirs) - {self.handle}  # A graph waits for nothing outside it.
+        follows_default = is_apart and blocks and not captured
+        self._earlier = self._others | {LEGACY_STREAM} if follows_default else self._others
+
+    def check_not_captured(self, work: str) -> None:
+        if self.is_captured:
+            raise ArgumentError(
+                f"{work} cannot be part of a graph, and the stream of these arrays is being "
+                "captured. Do it before or after the capture."
+            )
+
+    def __enter__(self) -> int:
+        for block in self._blocks if self.is_captured else ():
+            block.give_to_graph()
+        for other in self._earlier:
+            order(self._context, other, self.handle)
+        return self.handle
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        for other in self._others if failure is None else ():
+            order(self._context, self.handle, other)
+
+
+def streams_of(
+    context: Context, blocks: Iterable[Block], sources: Iterable[StreamSource] = ()
+) -> set[int]:
+    followed = {*sources, *(source for block in blocks for source in block.sources)}
+    return {source(context.device) or LEGACY_STREAM for source in followed}
+
+
+def capturing(context: Context, streams: Iterable[int]) -> set[int]:
+    return {each for each in streams if each != LEGACY_STREAM and context.driver.is_capturing(each)}
