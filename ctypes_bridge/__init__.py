@@ -35,6 +35,7 @@ _LAZY = {
     "binding.library": ("Library",),
     "binding.loading": ("load",),
     "binding.profiling": ("profile_memory",),
+    "lang": ("lang",),
     "ops": ("ops",),
     "ops.fused": ("elementwise", "reduction"),
     "random": ("random",),
@@ -45,7 +46,7 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
-    from . import ops, random, testing
+    from . import lang, ops, random, testing
     from .binding.building import build, compile
     from .binding.library import Library
     from .binding.loading import load
@@ -98,6 +99,7 @@ __all__ = [
     "has_gpu",
     "include_dir",
     "is_sim",
+    "lang",
     "load",
     "ops",
     "pinned_empty",

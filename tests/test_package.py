@@ -18,6 +18,7 @@ LAYERS = [
     "runtime",
     "binding",
     "ops",
+    "lang",
     "random",
     "testing",
     "__init__",
@@ -44,7 +45,7 @@ def test_imports_point_down(path):
 
 def test_no_module_shadows_a_public_name():
     modules = [name for name in cb.__all__ if inspect.ismodule(getattr(cb, name))]
-    assert modules == ["ops", "random", "testing"]
+    assert modules == ["lang", "ops", "random", "testing"]
 
 
 def test_errors_have_one_base():

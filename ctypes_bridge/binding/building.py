@@ -6,6 +6,7 @@ import ctypes
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from ..abi.container import read_manifest
 from ..compiler.cache import Built, cached_build
@@ -30,6 +31,15 @@ from .library import Library
 from .module import Module
 
 _linked_stamps: dict[str, object] = {}
+
+
+@runtime_checkable
+class PythonKernel(Protocol):
+    """What `lang.jit` makes. It writes one source for itself and for others of its kind."""
+
+    __name__: str
+
+    def __cuda_source__(self, *others: Any) -> str: ...
 
 
 def compile(
@@ -74,7 +84,7 @@ def compile(
 
 
 def build(
-    *paths: PathLike,
+    *paths: PathLike | PythonKernel,
     output: PathLike | None = None,
     stub: bool = False,
     source: str | None = None,
@@ -91,22 +101,31 @@ def build(
 
     `output` is a file or a folder, by default the current one. A C header goes beside the library,
     and with `stub` a `.pyi` file too. With `arch` and no `backend`, it builds for the GPU, even on
-    a machine that has none.
+    a machine that has none. Python kernels with declared types may stand among the paths.
     """
+    kernels = [each for each in paths if isinstance(each, PythonKernel)]
+    files = [each for each in paths if not isinstance(each, PythonKernel)]
+    if kernels:
+        source = f"{source or ''}\n{kernels[0].__cuda_source__(*kernels[1:])}"
     recipe = make_recipe(
-        paths, source, instantiate, defines, include_dirs, libraries, options, arch, checked
+        files, source, instantiate, defines, include_dirs, libraries, options, arch, checked
     )
-    return build_files(recipe, backend, output, stub)[0]
+    name = kernels[0].__name__ if kernels and not files else None
+    return build_files(recipe, backend, output, stub, name)[0]
 
 
 def build_files(
-    recipe: Recipe, backend: str | None, output: PathLike | None, stub: bool
+    recipe: Recipe,
+    backend: str | None,
+    output: PathLike | None,
+    stub: bool,
+    name: str | None = None,
 ) -> list[Path]:
     from ..compiler.outputs import check_output, write_outputs
 
     check_output(output)
     toolchain = toolchain_for(recipe, backend or ("gpu" if recipe.architectures else None))
-    return write_outputs(cached_build(recipe, toolchain).content, recipe.name, output, stub)
+    return write_outputs(cached_build(recipe, toolchain).content, name or recipe.name, output, stub)
 
 
 def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:

@@ -26,6 +26,8 @@ _NOT_THE_USERS = re.compile(
     r"[/\\](cuda_src[/\\](simulator|include|support)|include[/\\]c\+\+|libcxx)[/\\]|(^|/)cb-|^/usr/"
 )
 
+_STRUCT = re.compile(r"(template.*|typedef )?(struct|class|union)\b(.*\(\d+\))?[^(]*$|\} ?\w*;$")
+
 # A library keeps calling its reporter for as long as it is loaded, which is for good.
 _by_handle: dict[int, Reporter] = {}
 
@@ -69,7 +71,7 @@ class Reporter:
             if not places:
                 return ""
             (file, line), *callers = places[:3]
-            code = "".join(self.source_of(file)[line - 1 : line]).strip()
+            code = self._text_at(places[0])
             own = f"\n  {file}:{line}" + f": {code}" * bool(code)
             return own + "".join(f"\n    from {file}:{line}" for file, line in callers)
 
@@ -90,13 +92,15 @@ class Reporter:
         """The user's lines that led to some code, innermost first."""
         places = [self._lines.at(int(each, 16)) for each in offsets.split()]
         places = [each and each._replace(file=os.path.normpath(each.file)) for each in places]
-        return list(
-            dict.fromkeys(
-                each
-                for each in places
-                if each and each.line and not _NOT_THE_USERS.search(each.file)
-            )
-        )
+        own = [
+            each for each in places if each and each.line and not _NOT_THE_USERS.search(each.file)
+        ]
+        while own[1:] and _STRUCT.match(self._text_at(own[0])):
+            del own[0]  # The compiler's own copy constructor.
+        return list(dict.fromkeys(own))
+
+    def _text_at(self, place: Place) -> str:
+        return "".join(self.source_of(place.file)[place.line - 1 : place.line]).strip()
 
     @functools.cached_property
     def _lines(self) -> LineTable:

@@ -188,7 +188,9 @@ class PointerWriter:
             raise Mismatch("was freed, through its gpudata") from None
         self.footprint.use_block(block)
         self.room = array.nbytes
-        self.footprint.slices.append((array._address, array.nbytes))
+        self.footprint.slices += block.reachable(
+            array._address, array.nbytes, self.memory != "device"
+        )
         return array._address
 
     def _foreign_array(self, pointee: CType, array: ForeignArray, value: object) -> int:

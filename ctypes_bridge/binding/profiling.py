@@ -106,7 +106,7 @@ class MemoryProfile:
     def _add(self, place: Place, source_of: Callable[[str], list[str]], row: str) -> None:
         if place.file not in self._sources:
             self._sources[place.file] = source_of(place.file)
-        text = "".join(source_of(place.file)[place.line - 1 : place.line]).rstrip()
+        text = "".join(self._sources[place.file][place.line - 1 : place.line]).rstrip()
         totals = self._lines.setdefault(place, LineProfile(*place, text))
         space, *numbers = row.split()
         requests, actual, ideal = map(int, numbers)

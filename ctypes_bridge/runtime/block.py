@@ -62,6 +62,10 @@ class Block:
                     driver.call("cuStreamSynchronize", None)
                     self.safe_after = 0
 
+    def reachable(self, address: int, size: int, may_be_kept: bool) -> list[tuple[int, int]]:
+        """For the checker: what a call may touch, when it is given this part."""
+        return [(address, size)]
+
     def export(self) -> None:
         """Prepare for code that is not ours to have the address."""
         self.expose()

@@ -13,24 +13,35 @@ from .driver import Driver
 
 DEVICES_VARIABLE = "CTYPES_BRIDGE_SIM_DEVICES"
 
+_MOST_KEPT_PARTS = 64
 _suppliers: list[ctypes.CDLL] = []
 
 
 class SimulatedBlock(Block):
     """Tells the simulator what the pool would hide: an array's true size, its start and its end."""
 
-    __slots__ = ()
+    __slots__ = ("_kept_parts",)
 
     def __init__(self, *details: Any) -> None:
         super().__init__(*details)
+        self._kept_parts: frozenset[tuple[int, int]] = frozenset()
         self.context.driver.call("simResize", self.address, self.size)
 
     def __del__(self) -> None:
         self.context.driver.functions["simResize"](self.address, 0)
         super().__del__()
 
+    def reachable(self, address: int, size: int, may_be_kept: bool) -> list[tuple[int, int]]:
+        """A pointer that went to a host function, or to the user, may come back by any way."""
+        parts = self._kept_parts | {(address, size)}
+        if may_be_kept:
+            is_few = len(parts) <= _MOST_KEPT_PARTS
+            self._kept_parts = parts if is_few else frozenset({(self.address, self.size)})
+        return list(parts)
+
     def export(self) -> None:
         super().export()
+        self._kept_parts = frozenset({(self.address, self.size)})
         self.context.driver.call("simMarkWritten", self.address)
 
 

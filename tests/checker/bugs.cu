@@ -5,6 +5,8 @@
 // A kernel gets `in`, which has 100 written ints, `out`, which has 100 unwritten ones, and n = 100.
 #include <assert.h>
 #include <cooperative_groups.h>
+#include <cuda_fp16.h>
+#include <stdio.h>
 #include <string.h>
 
 #define KERNEL(name) extern "C" __global__ void name(const int* in, int* out, int n)
@@ -348,6 +350,78 @@ KERNEL(takes_a_remainder_by_zero) {
   out[0] = 7 % (n - 100);  // BUG
 }
 
+// == passes_a_half_past 1 1: read element 100 of `in`
+KERNEL(passes_a_half_past) {
+  out[0] = __half2float(reinterpret_cast<const half*>(in)[2 * n]);  // BUG
+}
+
+// == passes_a_struct_past 1 1: read element 100 of `in`
+__device__ Pair swapped(Pair pair) { return {pair.second, pair.first, pair.third}; }
+KERNEL(passes_a_struct_past) {
+  out[0] = swapped(reinterpret_cast<const Pair*>(in)[n / 3]).first;  // BUG
+}
+
+// == stores_a_result_past 1 1: wrote element 100 of `out`
+KERNEL(stores_a_result_past) {
+  reinterpret_cast<int4*>(out)[n / 4] = make_int4(1, 2, 3, 4);  // BUG
+}
+
+// == has_the_c_library_write_past 1 1: wrote element 100 of `out`
+KERNEL(has_the_c_library_write_past) {
+  frexpf(n, out + n);  // BUG
+}
+
+// == wraps_an_index 1 2: wrote element -1 of `out`. The index is unsigned
+KERNEL(wraps_an_index) {
+  out[threadIdx.x - 1] = in[0];  // BUG
+}
+
+// == copies_past_a_local_array 1 1: 20 bytes of a local array, which has 16
+KERNEL(copies_past_a_local_array) {
+  int own[4];
+  memcpy(own, in, n / 5);  // BUG
+  out[0] = own[3];
+}
+
+// == bins_without_atomics 1 32: race.*use an atomic operation
+KERNEL(bins_without_atomics) {
+  if (threadIdx.x < 8) out[threadIdx.x] = 0;
+  __syncthreads();
+  out[in[threadIdx.x] % 8]++;  // BUG OTHER
+}
+
+// == returns_only_at_its_end 1 64 may hang: barrier in a divergent branch
+KERNEL(returns_only_at_its_end) {
+  if (threadIdx.x < 16) __syncthreads();  // BUG
+  return;
+}
+
+// == passes_a_static_array: wrote through `values`, which points to host memory
+__global__ void store_in_static(int* values) {
+  values[threadIdx.x] = 1;  // BUG
+}
+HOST(passes_a_static_array) {
+  static int on_host[100];
+  store_in_static<<<1, n>>>(on_host);
+}
+
+// == reads_freed_pinned_memory: Host code read byte 0 of an allocation that was freed
+HOST(reads_freed_pinned_memory) {
+  int* x;
+  cudaMallocHost(&x, n);
+  x[0] = 1;
+  cudaFreeHost(x);
+  printf("%d\n", x[0]);  // BUG
+}
+
+// == clears_past_pinned_memory: Host code wrote byte 100 of an allocation, which has 100
+HOST(clears_past_pinned_memory) {
+  char* x;
+  cudaMallocHost(&x, n);
+  x[0] = 1;
+  memset(x, 0, n + 4);  // BUG
+}
+
 // == uses_after_free: wrote element 0 of `target`, which was freed
 __global__ void store(int* target) {
   *target = 1;  // BUG
@@ -399,14 +473,14 @@ HOST(reads_the_device) {
   printf("%d\n", x[1]);  // BUG
 }
 
-// == uploads_too_much: had cudaMemcpy write 101 bytes, and so byte 100 of an allocation
+// == uploads_too_much: asked cudaMemcpy to write 101 bytes, which reach byte 100 of an allocation
 HOST(uploads_too_much) {
   char *x, source[200] = {};
   cudaMalloc(&x, n);
   cudaMemcpy(x, source, n + 1, cudaMemcpyHostToDevice);  // BUG
 }
 
-// == downloads_after_free: had cudaMemcpy read 100 bytes.* an allocation that was freed
+// == downloads_after_free: asked cudaMemcpy to read 100 bytes.* an allocation that was freed
 HOST(downloads_after_free) {
   char *x, target[100];
   cudaMalloc(&x, n);

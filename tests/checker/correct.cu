@@ -312,3 +312,65 @@ KERNEL(reduces_past_what_it_wrote) {
   for (int step = 16; step > 0; step /= 2) tile[threadIdx.x] += tile[threadIdx.x + step];
   if (threadIdx.x == 0) out[0] = tile[0];
 }
+
+// == stores_what_calls_give 1 4: 7
+KERNEL(stores_what_calls_give) {
+  __shared__ float2 turns[4], pairs[4];
+  sincosf(0, &turns[threadIdx.x].y, &turns[threadIdx.x].x);
+  pairs[threadIdx.x] = make_float2(threadIdx.x, 2 * threadIdx.x);
+  __syncthreads();
+  out[threadIdx.x] = turns[3 - threadIdx.x].x + pairs[3 - threadIdx.x].y;
+}
+
+// == discards_what_it_shuffles 1 32 warns: 120
+KERNEL(discards_what_it_shuffles) {
+  const unsigned lanes = __ballot_sync(~0u, threadIdx.x < 16);
+  int sum = threadIdx.x;
+  for (int step = 16; step > 0 && threadIdx.x < 16; step /= 2) {
+    const int other = __shfl_down_sync(lanes, sum, step);
+    if (threadIdx.x + step < 16) sum += other;
+  }
+  out[threadIdx.x] = sum;
+}
+
+// == only_forms_an_address 1 64: 31
+KERNEL(only_forms_an_address) {
+  __shared__ int tile[32];
+  int* const own = &tile[threadIdx.x];
+  if (threadIdx.x < 32) *own = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = tile[31];
+}
+
+// == works_on_its_way_out 1 64: 1
+__device__ void put(int* place) { *place = 1; }
+KERNEL(works_on_its_way_out) {
+  if (threadIdx.x >= 32) return put(out + threadIdx.x);
+  __syncthreads();
+  put(out + threadIdx.x);
+}
+
+// == looks_long_before_an_atomic 1 64: 525
+KERNEL(looks_long_before_an_atomic) {
+  if (threadIdx.x == 0) out[0] = 0;
+  __syncthreads();
+  const int old = out[0];
+  int sum = 0;
+  for (int i = 0; i < 8; ++i) sum += in[threadIdx.x + i];
+  if (sum - 7 > old) atomicMax(out, sum - 7);
+}
+
+// == polls_with_a_cache_hint 2 1: 42
+__device__ int is_posted;
+KERNEL(polls_with_a_cache_hint) {
+  if (blockIdx.x == 1) {
+    out[1] = 42;
+    __threadfence();
+    atomicExch(&is_posted, 1);
+  } else {
+    while (!__ldcv(&is_posted)) __threadfence();
+    __threadfence();
+    out[0] = out[1];
+    atomicExch(&is_posted, 0);
+  }
+}

@@ -32,12 +32,16 @@ def test_backends_and_the_marker(python, tmp_path):
         "def test_each(cb_backend): assert cb.is_sim() == (cb_backend == 'sim')\n"
         "@pytest.mark.cb_gpu\n"
         "def test_gpu(): assert not cb.is_sim()\n"
+        "@pytest.mark.cb_sim\n"
+        "def test_sim(): assert cb.is_sim()\n"
+        "@pytest.mark.parametrize('cb_backend', ['sim'], indirect=True)\n"
+        "def test_chosen(cb_backend): assert cb.is_sim()\n"
     )
     output = python(PYTEST, folder=tmp_path, **ALONE).stdout
-    assert ("3 passed" if cb.has_gpu() else "1 passed, 2 skipped") in output
+    assert ("5 passed" if cb.has_gpu() else "3 passed, 2 skipped") in output
     hidden = {"CUDA_VISIBLE_DEVICES": "", **ALONE}
     output = python(PYTEST, "--cb-require-gpu", folder=tmp_path, status=1, **hidden).stdout
-    assert "1 passed, 2 errors" in output
+    assert "3 passed, 2 errors" in output
 
 
 def test_it_imports_nothing_for_other_projects(python, tmp_path):

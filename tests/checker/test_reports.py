@@ -66,6 +66,20 @@ def test_an_address_reaches_its_whole_allocation(lib):
         lib.fill[1, 32](whole[10:15].ptr, 21)
 
 
+def test_a_pointer_from_a_table_is_not_bound_by_a_slice(sim):
+    source = "__global__ void k(int* a, int** table) { *a = **table; }"
+    whole = cb.to_device(np.arange(64, dtype=np.int32))
+    cb.compile(source=source).k[1, 1](whole[:8], np.array([whole[32:].ptr], np.intp))
+    assert whole[0].item() == 32
+
+
+def test_a_fault_on_a_thread_of_the_host_code_leaves_python_alive(sim):
+    source = """#include <thread>
+    extern "C" void k(int* x) { std::thread([=] { x[0] = 1; }).join(); }"""
+    with pytest.raises(cb.KernelFault, match=r"Host code wrote device memory.*\n.*source.cu:2"):
+        cb.compile(source=source).k(cb.zeros(1, np.int32))
+
+
 def test_a_numpy_array_has_bounds_too(lib):
     with pytest.raises(cb.KernelFault, match="element 3 of `out`, which has 3"):
         lib.fill[1, 32](np.zeros(3, np.int32), 4)

@@ -88,6 +88,8 @@ class Dialect:
         flags = [*self.lockstep, "-O0", "-g1", "-gdwarf-4"]
         if not self.is_clang:
             undefined = "-fsanitize=bounds-strict,alignment,integer-divide-by-zero"
+            # GCC reports no struct that a call takes or gives, unless a constructor copies it.
+            flags.append("-fno-elide-constructors")
             return [*flags, undefined, "-fno-sanitize-undefined-trap-on-error"]
         for option in ("-fsanitize", "-fsanitize-recover"):
             flags += ["-Xclang", f"{option}=array-bounds,alignment,integer-divide-by-zero"]

@@ -14,6 +14,7 @@ from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
 from ..tokens import Token, spell, string_literal, tokenize
 from . import shared_uses, symbols
+from .annotations import annotations
 from .device_library import DeviceLibrary
 from .lockstep import Lockstep
 from .outline import Declaration, device_lambdas, outline, without_class_body
@@ -21,9 +22,6 @@ from .shifts import Shifts, variables_in
 
 _MARKS = symbols.SPACES | {"global", "host", "shared", "launch_bounds"}
 _ASM = frozenset({"asm", "__asm__", "__asm"})
-
-# A thread that returns may miss a barrier. One that only runs past it has diverged.
-_NOTE_RETURN = "::cb_sim::checked::note(::cb_sim::Note::returns, nullptr)"
 
 
 class Rewriter:
@@ -153,7 +151,9 @@ class Rewriter:
         for start, end, text in self.lockstep.steps(declaration.plain, body):
             self._edits[start, end] = text
         if self._is_checked and "constexpr" not in texts(declaration.plain):
-            self._apply((token, f"return {_NOTE_RETURN}") for token in _bare_returns(body.inside))
+            self._edits.update(
+                ((start, end), text) for start, end, text in annotations(body.inside)
+            )
 
     def _rewrite_device_code(self, tokens: Tokens, variables: set[str]) -> None:
         for shift in self._shifts.unbounded(tokens, variables):
@@ -250,14 +250,6 @@ class Rewriter:
 def _mark(attribute: Tokens) -> str | None:
     """The CUDA keyword that an attribute stands for."""
     return next(iter(_MARKS & take_attributes(attribute)[1].keys()), None)
-
-
-def _bare_returns(tokens: Tokens) -> Iterator[Token]:
-    for token, following in pairwise(tokens):
-        if token.text == "return" and following.text == ";":
-            yield token
-    for token in tokens:
-        yield from _bare_returns(token.inside)
 
 
 def _alignments(statement: Tokens) -> Iterator[str]:

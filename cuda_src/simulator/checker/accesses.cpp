@@ -66,20 +66,10 @@ void Checker::check(Region& region, const char* address, size_t size, bool is_wr
   if (!is_write && !was_written && unwritten_read_.empty()) note_unwritten(region, address, now);
   if (is_write) region.mark_written(offset, size);
 
-  // A store right after a fence is a flag, which other threads are waiting for.
-  if (is_write && now.kind == Kind::plain && thread->has_just_fenced) now.kind = Kind::volatile_;
-  thread->has_just_fenced &= !is_write && now.kind == Kind::atomic;
-  thread->has_returned = false;
+  if (thread->calls->depth < thread->return_depth) thread->return_depth = 0;
+  now.kind = kind_in_effect(now, is_write);
   if (!checks_races_) return;
-
-  if (now.kind == Kind::plain) {
-    thread->has_news = true;
-    if (!is_write) thread->recent[thread->read_count++ % 4] = {address, now.site};
-  } else if (now.kind == Kind::atomic) {
-    for (unsigned i = 0; i < std::min(thread->read_count, 4u); ++i)
-      if (thread->recent[i].address == address) peeks_.insert(thread->recent[i].site);
-    thread->read_count = 0;
-  }
+  note_peeks(address, now, is_write);
 
   const unsigned shift = __builtin_ctzll(offset | size);
   if (shift < region.cell_shift) refine(region, shift);
@@ -91,6 +81,27 @@ void Checker::check(Region& region, const char* address, size_t size, bool is_wr
     if (block_->has_fenced || thread->is_locking) release();
     thread->is_locking = false;
     tick();
+  }
+}
+
+// A store right after a fence is a flag, which other threads are waiting for.
+inline Kind Checker::kind_in_effect(Access now, bool is_write) {
+  const bool is_flag =
+      is_write ? thread->has_just_fenced : std::exchange(thread->is_polling, false);
+  const Kind kind = is_flag && now.kind == Kind::plain ? Kind::volatile_ : now.kind;
+  thread->has_just_fenced &= !is_write && kind == Kind::atomic;
+  return kind;
+}
+
+// A peek is a plain read that the same thread follows with an atomic operation on that address.
+inline void Checker::note_peeks(const char* address, Access now, bool is_write) {
+  constexpr unsigned most = std::extent_v<decltype(Thread::recent)>;
+  if (now.kind == Kind::plain) {
+    thread->has_news = true;
+    if (!is_write) thread->recent[thread->read_count++ % most] = {address, now.site};
+  } else if (now.kind == Kind::atomic && !is_write) {
+    for (unsigned i = 0; i < std::min(thread->read_count, most); ++i)
+      if (thread->recent[i].address == address) peeks_.insert(thread->recent[i].site);
   }
 }
 
@@ -147,15 +158,18 @@ void Checker::judge(const Race& race) {
   const bool is_atomic = earlier.kind == Kind::atomic || now.kind == Kind::atomic;
   const bool is_volatile = earlier.kind == Kind::volatile_ || now.kind == Kind::volatile_;
   const bool is_in_warp = earlier.block == now.block && earlier.rank / 32 == now.rank / 32;
-  if (both_are_marked && (is_atomic || !race.region->is_shared || block_->has_fenced)) return;
+  // Between fences, volatile accesses are flags. With no fence, two writes cannot be.
+  const bool both_wrote = race.earlier_wrote && race.is_write;
+  const bool may_be_flag = block_->has_fenced || (!race.region->is_shared && !both_wrote);
+  if (both_are_marked && (is_atomic || may_be_flag)) return;
 
   if (is_volatile && (is_in_warp || both_are_marked)) {
     if (!has_warned())
       warn(describe(
-          race,
-          is_in_warp
-              ? "relies on a warp's lockstep, which a GPU does not promise. Add __syncwarp()"
-              : "is ordered by nothing but `volatile`. Unless it is a flag, add __syncthreads()"));
+          race, is_in_warp
+                    ? "relies on a warp's lockstep, which a GPU does not promise. Add __syncwarp()"
+                    : "is ordered by nothing but `volatile`. Unless it is a flag, use atomics or "
+                      "__syncthreads()"));
   } else if (is_atomic && race.earlier_wrote != race.is_write) {
     // This may be a look at a value before an atomic operation on it, which the end will tell.
     const Site read = race.is_write ? earlier.site : now.site;

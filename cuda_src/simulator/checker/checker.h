@@ -44,13 +44,14 @@ struct Thread {
   Clock known[32];  // For each lane, when it last synchronized with that one.
   unsigned hidden;  // While set, it runs the simulator's own code.
   unsigned barriers;
-  bool is_locking, has_just_fenced, has_returned;
-  bool has_news;  // A plain access that it has not released.
+  bool is_locking, is_polling, has_just_fenced;
+  unsigned return_depth;  // Of the call that it has just left by an early return, or else 0.
+  bool has_news;          // A plain access that it has not released.
 
   struct Read {
     const void* address;
     Site site;
-  } recent[4];
+  } recent[32];
   unsigned read_count;
 };
 
@@ -95,6 +96,7 @@ class Checker {
   void resume(Block* block, Wait kind, unsigned lanes);
   void note(Note what, const void* address);
   void fence();
+  void check_source_lane(unsigned mask, unsigned present, unsigned source, bool may_be_unused);
   void note_scheduler_fault(Block* block);
 
   // memory.cpp
@@ -137,6 +139,7 @@ class Checker {
 
   // memory.cpp
   Window window_at(const char* address, size_t size, bool is_write, const void* point);
+  bool is_host_array(Window data, const char* address) const;
   Window slice_of(Region& region, const char* address) const;
   Region& region_of(const Allocation& allocation);
   Region* variable_near(const char* address);
@@ -145,6 +148,8 @@ class Checker {
   // accesses.cpp
   Site site_at(const void* point);
   void check(Region& region, const char* address, size_t size, bool is_write, Access now);
+  Kind kind_in_effect(Access now, bool is_write);
+  void note_peeks(const char* address, Access now, bool is_write);
   void note_unwritten(const Region& region, const char* address, Access now);
   void check_cell(const Race& possible, size_t cell);
   void judge(const Race& race);
@@ -160,6 +165,7 @@ class Checker {
   std::string who(Access access) const;
   std::string headline(Access access, const std::string& what) const;
   std::string element_at(const Region& region, const char* address, bool with_length) const;
+  std::string wrapped_index(const char* address) const;
   std::string stray(const char* address, bool is_write);
   std::string describe(const Race& race, const char* verdict) const;
   const NamedPointer* pointer_for(const void* address, uintptr_t start, uintptr_t end,
@@ -211,7 +217,7 @@ std::string format(const char* format, ...);
 std::string bytes_of(const Allocation& allocation, const char* address);
 
 // host.cpp
-void check_host_access(const void* address, const char* verb);
+void check_host_access(const void* address, size_t size, bool is_write);
 extern const Window arena;
 
 }  // namespace cb_sim::checker

@@ -2,27 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "checker.h"
+#include "hooks.h"
 
 namespace cb_sim::checker {
 namespace {
-
-// How far below its top a CUDA thread's stack may reach.
-constexpr uintptr_t stack_reach = 640 << 10;
-
-// Thread-local storage is slow in a library, so the stack tells a kernel from host code.
-#define CB_DEPTH (uintptr_t(Checker::stack_top) - uintptr_t(__builtin_frame_address(0)))
-
-inline __attribute__((always_inline)) void touch(const void* address, size_t size, bool is_write,
-                                                 Kind kind, const void* point) {
-  const uintptr_t depth = CB_DEPTH;
-  if (depth >= stack_reach) {
-    if (size && arena.holds(uintptr_t(address), 1))
-      check_host_access(address, is_write ? "wrote" : "read");
-  } else if (uintptr_t(Checker::stack_top) - uintptr_t(address) > depth) {
-    Checker::active->access(address, size, is_write, kind, point);
-  }
-}
 
 // What UndefinedBehaviorSanitizer's handlers are given.
 struct Location {
@@ -57,10 +40,6 @@ long long value_of(const Type& type, uintptr_t bits) {
 }
 
 }  // namespace
-
-inline void before_access(const void* address, size_t size, bool is_write, const void* point) {
-  touch(address, size, is_write, Kind::plain, point);
-}
 
 inline void before_volatile(const void* address, size_t size, bool is_write, const void* point) {
   if (CB_DEPTH < stack_reach) step_at(point);
@@ -98,15 +77,18 @@ void __ubsan_handle_out_of_bounds(const void* facts, uintptr_t bits) {
   // An array of one at the end of a struct stands for any number.
   if (CB_DEPTH >= stack_reach || length <= 1) return;
   const std::string type = name_of(data->array);
-  Checker::active->note_bad_index(
-      format("used element %lld of an array `%s`, which has %lld", index, type.c_str(), length),
-      -4 <= index && index < length + 4, __builtin_return_address(0));
+  const bool is_ours = type.find("__cb_") != type.npos;
+  Checker::active->note_bad_index(format("used element %lld of an array%s, which has %lld", index,
+                                         is_ours ? "" : (" `" + type + "`").c_str(), length),
+                                  -4 <= index && index < length + 4, __builtin_return_address(0));
 }
 
 void __ubsan_handle_type_mismatch_v1(const void* facts, const void* address) {
   const auto* const data = static_cast<const Mismatch*>(facts);
   const unsigned alignment = 1u << data->log_alignment;
   if (CB_DEPTH >= stack_reach || uintptr_t(address) % alignment == 0) return;
+  // nvcc keeps a small local array in registers, where nothing is misaligned.
+  if (uintptr_t(Checker::stack_top) - uintptr_t(address) <= CB_DEPTH) return;
   const std::string place = Checker::active->place_of(address);
   Checker::active->fail(
       cudaErrorMisalignedAddress,

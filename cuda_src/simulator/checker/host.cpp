@@ -3,6 +3,8 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
 #include "checker.h"
 
@@ -11,6 +13,8 @@ extern "C" void __wrap_exit(int status);
 namespace cb_sim::checker {
 namespace {
 
+std::atomic<unsigned> frees;
+
 Window find_arena() {
   const char* start;
   size_t size;
@@ -18,40 +22,50 @@ Window find_arena() {
   return {uintptr_t(start), size, nullptr};
 }
 
-CallStack own_calls() {
+CallStack backtrace() {
   CallStack calls{};
   const auto add = [](_Unwind_Context* frame, void* list) {
     CallStack& calls = *static_cast<CallStack*>(list);
     calls.calls[calls.depth++] = reinterpret_cast<void*>(_Unwind_GetIP(frame));
-    return calls.depth < 12 ? _URC_NO_REASON : _URC_END_OF_STACK;
+    return calls.depth < CallStack::most ? _URC_NO_REASON : _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(add, &calls);
   std::reverse(calls.calls, calls.calls + calls.depth);
   return calls;
 }
 
-// Leaves as exit() does, which under Python ends only the call.
-void stop_host(const std::string& what) {
-  note_fault(cudaErrorIllegalAddress, ("Host code " + what + "." + code_line(own_calls())).c_str());
-  __wrap_exit(1);
+// Leaves as exit() does, which under Python ends only the call. A thread that the call started
+// cannot leave so, and goes on if the memory is there.
+void stop_host(const std::string& what, bool can_go_on = true) {
+  static thread_local bool has_reported;
+  const bool goes_on = can_go_on && is_beside_a_visit();
+  if (goes_on && std::exchange(has_reported, true)) return;
+  note_fault(cudaErrorIllegalAddress, ("Host code " + what + "." + code_line(backtrace())).c_str());
+  if (!goes_on) __wrap_exit(1);
 }
 
 }  // namespace
 
 const Window arena = find_arena();
 
-void check_host_access(const void* pointer, const char* verb) {
+void check_host_access(const void* pointer, size_t size, bool is_write) {
   static thread_local Window allowed;
-  if (allowed.holds(uintptr_t(pointer), 1)) return;
+  static thread_local unsigned allowed_at;
+  if (allowed.holds(uintptr_t(pointer), size) && allowed_at == frees) return;
+  allowed_at = frees;
+  allowed = {};
   Allocation found;
   if (CB_RUNTIME(simFindNear)(pointer, &found) != cudaSuccess) return;
-  const std::string place = bytes_of(found, static_cast<const char*>(pointer));
+  const std::string verb = is_write ? "wrote " : "read ";
+  const char* const address = static_cast<const char*>(pointer);
   if (found.memory == Memory::device && !found.is_freed)
+    return stop_host(verb + "device memory: " + bytes_of(found, address) + ". Use cudaMemcpy");
+  const Window whole{uintptr_t(found.start), found.is_freed ? 0 : found.size, nullptr};
+  if (!whole.holds(uintptr_t(address), size))
     return stop_host(
-        format("%s device memory: %s. Copy it to the host first", verb, place.c_str()));
-  const Window whole{uintptr_t(found.start), found.size, nullptr};
-  if (found.is_freed || !whole.holds(uintptr_t(pointer), 1))
-    return stop_host(format("%s %s", verb, place.c_str()));
+        verb + bytes_of(found,
+                        whole.holds(uintptr_t(address), 1) ? found.start + found.size : address),
+        !found.is_freed);
   allowed = whole;
 }
 
@@ -79,11 +93,12 @@ void checks::copy_touches(const char* function, const char* verb, const void* po
   if (!is_known || size == 0 || (!found.is_freed && window.holds(uintptr_t(start), size))) return;
   const char* const first =
       !found.is_freed && window.holds(uintptr_t(start), 1) ? found.start + found.size : start;
-  stop_host(format("had %s %s %zu bytes, and so %s", function, verb, size,
+  stop_host(format("asked %s to %s %zu bytes, which reach %s", function, verb, size,
                    bytes_of(found, first).c_str()));
 }
 
 void checks::is_to_free(const void* pointer) {
+  ++frees;
   Allocation found;
   if (CB_RUNTIME(simFindNear)(pointer, &found) == cudaSuccess && found.is_freed &&
       found.start == pointer)

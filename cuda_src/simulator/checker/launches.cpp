@@ -78,18 +78,17 @@ bool device_variable(const void* start, size_t size, const char* name, size_t el
   return true;
 }
 
-void check_source_lane(unsigned mask, unsigned present, unsigned source) {
-  const Extent size = cb_sim::running_block->size;
-  const unsigned rank = cb_sim::running_block->rank, own = rank % 32;
-  const bool has_left = mask >> source & 1 && rank - own + source < size.x * size.y * size.z;
-  // In a reduction, the upper lanes read past the mask and discard what they get.
-  if (has_left || (own == unsigned(__builtin_ctz(present)) && source > own)) {
-    const char* const problem = has_left ? "its mask 0x%08x names, but which did not take part"
-                                         : "is not among those of its mask 0x%08x that take part";
-    Checker::active->fail(cudaErrorIllegalInstruction,
-                          format("shuffled from lane %u, which ", source) + format(problem, mask),
-                          nullptr);
-  }
+void check_source_lane(unsigned mask, unsigned present, unsigned source, bool may_be_unused) {
+  Checker::active->check_source_lane(mask, present, source, may_be_unused);
+}
+
+// The accesses themselves are checked for an array anywhere else, and then with its name.
+void check_local_copy(const volatile void* array, size_t room, size_t size) {
+  const bool is_local = __builtin_frame_address(0) < array && array < Checker::stack_top;
+  if (size > room && on_device() && is_local)
+    Checker::active->fail(
+        cudaErrorIllegalAddress,
+        format("copied or set %zu bytes of a local array, which has %zu", size, room), nullptr);
 }
 
 }  // namespace checked

@@ -109,17 +109,29 @@ Window Checker::slice_of(Region& region, const char* address) const {
   return best;
 }
 
+// The library's data has both device code's constants and the host's arrays. An argument tells.
+bool Checker::is_host_array(Window data, const char* address) const {
+  return std::any_of(pointers_.begin(), pointers_.end(), [&](const auto& each) {
+    const bool is_text = each.is_const && each.element_size == 1;
+    return each.value == address && each.element_size && !is_text &&
+           data.holds(uintptr_t(address), 1);
+  });
+}
+
 Window Checker::window_at(const char* address, size_t size, bool is_write, const void* point) {
+  const Window data = plain_data_at(address);
   const Window others[] = {
       {uintptr_t(block_->block), block_->block->own_bytes, nullptr},
       {uintptr_t(recorded_.closure), recorded_.closure_size, nullptr},
-      plain_data_at(address),
+      is_host_array(data, address) ? Window{} : data,
   };
   for (const Window window : others)
     if (window.holds(uintptr_t(address), size)) return window;
 
   Allocation found;
-  Region* region = variable_near(address);
+  Region* region = data.holds(uintptr_t(address), 1) && is_host_array(data, address)
+                       ? nullptr
+                       : variable_near(address);
   if (!region && CB_RUNTIME(simFindNear)(address, &found) == cudaSuccess && !found.is_freed)
     region = &region_of(found);
   if (!region) fail(cudaErrorIllegalAddress, stray(address, is_write), point);

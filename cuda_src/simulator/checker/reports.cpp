@@ -53,7 +53,7 @@ std::string code_line(const CallStack& calls) {
       line += format(" +0x%llx", Bits(place - 1 - image.start));
   };
   add(calls.point);
-  for (unsigned i = calls.kept(); i-- > 0 && line.size() < 160;) add(calls.calls[i]);
+  for (unsigned i = calls.kept(); i-- > 0 && line.size() < 280;) add(calls.calls[i]);
   return line;
 }
 
@@ -73,8 +73,10 @@ const NamedPointer* Checker::pointer_for(const void* address, uintptr_t start, u
   };
   for (const NamedPointer& each : pointers_) {
     const bool is_among = start <= uintptr_t(each.value) && uintptr_t(each.value) <= end;
-    if (is_among && !(is_write && each.is_const) && (!best || away(each) < away(*best)))
-      best = &each;
+    const auto is_better = [&] {
+      return std::pair(away(each), each.is_const) < std::pair(away(*best), best->is_const);
+    };
+    if (is_among && !(is_write && each.is_const) && (!best || is_better())) best = &each;
   }
   return best;
 }
@@ -97,11 +99,28 @@ std::string Checker::element_at(const Region& region, const char* address, bool 
   return element_text("an allocation", "byte", start, 1, end, address);
 }
 
+// An unsigned index that went below 0, as `threadIdx.x - 1` does, is just short of 2^32.
+std::string Checker::wrapped_index(const char* address) const {
+  std::vector<NamedPointer> arrays = pointers_;
+  for (const auto& [start, variable] : shared_variables())
+    arrays.push_back({variable.name, start, variable.element_size, false});
+  const NamedPointer* best = nullptr;
+  long long highest = -1024;
+  for (const NamedPointer& each : arrays) {
+    if (!each.element_size) continue;
+    const long long index = floor_divide(address - each.value, each.element_size) - (1ll << 32);
+    if (highest < index && index < 0) best = &each, highest = index;
+  }
+  const char* const text = " element %lld of `%s`. The index is unsigned, and so it wrapped around";
+  return best ? format(text, highest, best->name.c_str()) : "";
+}
+
 // An address that is in no live memory, and near none.
 std::string Checker::stray(const char* address, bool is_write) {
   const char* const verb = is_write ? "wrote" : "read";
   constexpr uintptr_t reach = uintptr_t(1) << 36;
   const uintptr_t place = uintptr_t(address);
+  if (const std::string wrapped = wrapped_index(address); !wrapped.empty()) return verb + wrapped;
   const NamedPointer* const each =
       pointer_for(address, place > reach ? place - reach : 0, place + reach, is_write);
   Allocation found, its_own;
@@ -110,7 +129,11 @@ std::string Checker::stray(const char* address, bool is_write) {
   if (is_known && !(has_memory && its_own.start == found.start))
     return format("%s %s", verb, bytes_of(found, address).c_str());
   if (has_memory) {
-    const char* const end = its_own.is_freed ? nullptr : its_own.start + its_own.size;
+    const char* end = nullptr;
+    if (!its_own.is_freed) {
+      const Window slice = slice_of(region_of(its_own), each->value);
+      end = reinterpret_cast<const char*>(slice.start + slice.size);
+    }
     const std::string element =
         element_text(each->name, each->value, each->element_size, end, address);
     if (!end) return format("%s %s, which was freed", verb, element.c_str());
@@ -169,10 +192,17 @@ std::string Checker::describe(const Race& race, const char* verdict) const {
                             verb(earlier, race.earlier_wrote)) +
                      code_line(sites_[earlier.site]);
   if (verdict) return text;
+  // Sites are numbered as they are met, so this finds a thread that read it and then wrote it.
+  const Region& region = *race.region;
+  const Access read = region.reads.latest.at((race.address - region.start) >> region.cell_shift);
+  const bool was_read_here = read.clock && read.site == race.now.site &&
+                             read.rank == earlier.rank && read.site < earlier.site;
   if (!is_in_block)
     return text +
            "\nBlocks run in any order. Use atomics, after a __threadfence() for other data, or "
            "another launch.";
+  if (race.earlier_wrote && !race.is_write && was_read_here)
+    return text + "\nBoth change it, so use an atomic operation. Or else a barrier is missing.";
   if (race.is_write && race.earlier_wrote && earlier.site == race.now.site)
     return text + "\nLet one thread write it, or use an atomic operation.";
   return text + "\nA barrier is missing: put __syncthreads() between the two, or else use atomics.";

@@ -104,13 +104,14 @@ void Checker::start_thread(Block* block, const char* top) {
   thread->stack_top = stack_top = top;
   thread->index = cb_checked::threadIdx;
   thread->rank = block->rank;
-  thread->horizon = thread->hidden = thread->read_count = thread->barriers = 0;
-  thread->is_locking = thread->has_just_fenced = thread->has_returned = thread->has_news = false;
+  thread->horizon = thread->hidden = thread->read_count = thread->barriers = thread->return_depth =
+      0;
+  thread->is_locking = thread->has_just_fenced = thread->is_polling = thread->has_news = false;
 }
 
 void Checker::end_thread() {
   if (is_unsettled) settle();
-  if (!thread->has_returned) block_->fell_off = thread->rank;
+  if (!thread->return_depth) block_->fell_off = thread->rank;
   thread->calls = nullptr;
   stack_top = nullptr;
 }
@@ -120,7 +121,7 @@ void Checker::wait(Wait kind) {
   thread->has_just_fenced = false;
   if (kind == Wait::meeting) block_->meeting[thread->rank / 32] |= 1u << thread->rank % 32;
   if (kind != Wait::barrier) return;
-  thread->has_returned = false;
+  thread->return_depth = 0;
   const Site site = site_at(nullptr);
   block_->horizon_at_barrier = std::max(block_->horizon_at_barrier, thread->horizon);
   if (block_->first_at_barrier < 0) {
@@ -184,6 +185,26 @@ void Checker::join_lanes(unsigned lanes) {
     member.horizon = horizon;
     if (lanes != ~0u) std::copy_n(known, 32, member.known);
   }
+}
+
+// A lane that is not there gives an undefined value, which correct code may go on to discard.
+void Checker::check_source_lane(unsigned mask, unsigned present, unsigned source,
+                                bool may_be_unused) {
+  const unsigned own = thread->rank % 32, rank = thread->rank - own + source;
+  const bool is_named = mask >> source & 1;
+  const bool passed_by =
+      is_named && rank < block_->threads.size() && !block_->threads[rank].return_depth;
+  const std::string what = format("shuffled from lane %u, which ", source);
+  if (passed_by)
+    fail(cudaErrorIllegalInstruction,
+         what + format("its mask 0x%08x names, but which did not take part", mask), nullptr);
+  // In a reduction, the upper lanes read past the mask, and only the lowest one's sum is used.
+  if (own != unsigned(__builtin_ctz(present)) || source < own) return;
+  const std::string absent =
+      what + format("is not among those of its mask 0x%08x that take part", mask);
+  if (!is_named && !may_be_unused) fail(cudaErrorIllegalInstruction, absent, nullptr);
+  if (!has_warned())
+    warn(headline(this->own(site_at(nullptr)), absent + ". The value is undefined"));
 }
 
 void Checker::fence() { block_->has_fenced = thread->has_just_fenced = true; }
@@ -251,7 +272,11 @@ void Checker::note(Note what, const void* address) {
       thread->horizon = std::max(thread->horizon, completions_[address]);
       break;
     case Note::returns:
-      thread->has_returned = true;
+      if (!thread->return_depth || thread->calls->depth < thread->return_depth)
+        thread->return_depth = thread->calls->depth;
+      break;
+    case Note::polls:
+      thread->is_polling = true;
       break;
     case Note::allows_races:
       checks_races_ = false;

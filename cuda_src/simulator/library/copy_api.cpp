@@ -37,8 +37,9 @@ cudaError_t check_part(const void* symbol, size_t size, size_t offset, cudaMemcp
                        cudaMemcpyKind usual) {
   Allocation found;
   if (const cudaError_t error = find_symbol(symbol, found)) return error;
-  checks::copy_touches("cudaMemcpy", usual == cudaMemcpyHostToDevice ? "write" : "read",
-                       found.start + offset, size);
+  checks::copy_touches(
+      usual == cudaMemcpyHostToDevice ? "cudaMemcpyToSymbol" : "cudaMemcpyFromSymbol",
+      usual == cudaMemcpyHostToDevice ? "write" : "read", found.start + offset, size);
   if (offset > found.size || size > found.size - offset) return note(cudaErrorInvalidValue);
   const bool is_possible =
       kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;

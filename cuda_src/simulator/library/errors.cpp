@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <algorithm>
 #include <atomic>
+#include <mutex>
+#include <vector>
 
 #include "../../include/ctypes_bridge/support.h"
 #include "state.h"
@@ -21,6 +24,16 @@ std::atomic<bool> printed_fault;
 using Reporter = int (*)(int kind, int error, const char* error_name, const char* text);
 std::atomic<Reporter> reporter;
 
+// The calls in progress. A thread that their host code starts has none of its own.
+std::mutex visits_lock;
+std::vector<Visit*>& visits = *new std::vector<Visit*>;
+
+void keep(Visit& visit, int error, const char* report) {
+  if (visit.fault) return;
+  visit.fault = error;
+  snprintf(visit.report, sizeof(visit.report), "%s", report);
+}
+
 int lasting_fault() { return active_visit ? active_visit->fault : program_fault.load(); }
 
 }  // namespace
@@ -28,9 +41,20 @@ int lasting_fault() { return active_visit ? active_visit->fault : program_fault.
 Visit::Visit() : outer_(active_visit) {
   active_visit = this;
   last_error = cudaSuccess;
+  const std::lock_guard lock(visits_lock);
+  visits.push_back(this);
 }
 
-Visit::~Visit() { active_visit = outer_; }
+Visit::~Visit() {
+  active_visit = outer_;
+  const std::lock_guard lock(visits_lock);
+  visits.erase(std::find(visits.begin(), visits.end(), this));
+}
+
+bool is_beside_a_visit() {
+  const std::lock_guard lock(visits_lock);
+  return !active_visit && !visits.empty();
+}
 
 cudaError_t note(int status) {
   if (status != cudaSuccess && status != cudaErrorNotReady) last_error = cudaError_t(status);
@@ -51,14 +75,18 @@ bool tell(Message kind, int error, const char* text) {
 }
 
 bool note_fault(int error, const char* report) {
-  if (!active_visit) {
-    if (tell(Message::fault, error, report)) return true;
-    program_fault = error;
-    if (error != cudaErrorAssert) printed_fault = true;  // A GPU prints that one too, and no more.
-  } else if (!active_visit->fault) {
-    active_visit->fault = error;
-    snprintf(active_visit->report, sizeof(active_visit->report), "%s", report);
+  if (const std::lock_guard lock(visits_lock); active_visit) {
+    keep(*active_visit, error, report);
+    return false;
   }
+  if (tell(Message::fault, error, report)) return true;
+  const std::lock_guard lock(visits_lock);
+  if (!visits.empty()) {
+    keep(*visits.back(), error, report);
+    return false;
+  }
+  program_fault = error;
+  if (error != cudaErrorAssert) printed_fault = true;  // A GPU prints that one too, and no more.
   return false;
 }
 

@@ -148,6 +148,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
+  checks::is_to_free(pointer);
   if (const cudaError_t error = pointer ? forbid_in_strict_capture() : cudaSuccess) return error;
   const std::lock_guard lock(host_flags_lock);
   host_flags().erase(pointer);

@@ -44,6 +44,9 @@ class Visit {
   Visit* const outer_;
 };
 
+// True on a thread that host code started, during a call.
+bool is_beside_a_visit();
+
 struct Configuration {
   dim3 grid, block;
   size_t shared_bytes;

@@ -12,4 +12,12 @@
 CB_ALIAS(memcpy)
 CB_ALIAS(memmove)
 CB_ALIAS(memset)
+CB_ALIAS(sincos)
+CB_ALIAS(sincosf)
+CB_ALIAS(frexp)
+CB_ALIAS(frexpf)
+CB_ALIAS(modf)
+CB_ALIAS(modff)
+CB_ALIAS(remquo)
+CB_ALIAS(remquof)
 #undef CB_ALIAS

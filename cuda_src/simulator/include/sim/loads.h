@@ -28,6 +28,7 @@ CB_LOAD(__ldlu)
 template <class Value>
 Value __ldcv(const Value* address) {
   cb_sim::spin();
+  CB_NOTE(polls);
   return *address;
 }
 

@@ -13,6 +13,7 @@ enum class Note {
   completes,
   passes,
   returns,
+  polls,  // The next read is as if volatile.
   allows_races,
 };
 
@@ -22,7 +23,8 @@ bool runs_kernel();
 void start_thread(Block* block, const void* stack_top);
 void end_thread();
 void note(Note what, const void* address);
-void check_source_lane(unsigned mask, unsigned present, unsigned source);
+void check_source_lane(unsigned mask, unsigned present, unsigned source, bool may_be_unused);
+void check_local_copy(const volatile void* array, size_t room, size_t size);
 
 // With a size of 0, it is the dynamic shared memory.
 void* shared_variable(size_t size, size_t alignment, const char* name, size_t element_size);
@@ -45,6 +47,35 @@ struct Hidden {
 };
 
 #define CB_HIDE CB_IF_CHECKED(const ::cb_sim::Hidden cb_hidden)
+
+// The build puts these into checked device code. A thread that returns may miss a barrier.
+constexpr bool note_return() {
+  if (!__builtin_is_constant_evaluated()) checked::note(Note::returns, nullptr);
+  return false;
+}
+
+// `&array[i]` touches nothing, so its index may be anything.
+template <class Element, size_t Count>
+constexpr Element* unbounded(Element (&array)[Count]) {
+  return array;
+}
+
+template <class Other>
+constexpr Other& unbounded(Other& other) {
+  return other;
+}
+
+// An array that memcpy or memset is given by name. Only the type knows the size of a local one.
+template <class Element, size_t Count>
+size_t fitting(Element (&array)[Count], size_t size) {
+  checked::check_local_copy(array, sizeof(array), size);
+  return size;
+}
+
+template <class Other>
+size_t fitting(Other&&, size_t size) {
+  return size;
+}
 
 // Reports count an array in its innermost elements.
 template <class Type, class = void>

@@ -29,6 +29,16 @@ int promoted(short), promoted(unsigned short);
 template <class Value>
 using Promoted = decltype(promoted(*static_cast<Value*>(nullptr)));
 
+template <class Value>
+auto shuffle(unsigned lanes, Value value, unsigned from,
+             [[maybe_unused]] bool may_be_unused = false) {
+  const Promoted<Value> sent = value;
+  const Meeting meeting = meet(lanes, sent);
+  CB_IF_CHECKED(if (~meeting.lanes >> from & 1)
+                    checked::check_source_lane(lanes, meeting.lanes, from, may_be_unused));
+  return value_of(meeting, from, sent);
+}
+
 // A warp is cut into segments of `width` lanes. These are the bits of a lane within its segment.
 inline unsigned segment_bits(int width) { return (width - 1) & 31; }
 
@@ -55,32 +65,28 @@ inline unsigned __activemask() { return cb_sim::step_here(); }
 template <class Value>
 auto __shfl_sync(unsigned lanes, Value value, int source, int width = warpSize) {
   const unsigned within = cb_sim::segment_bits(width);
-  const unsigned from = (cb_sim::lane() & ~within) | (source & within);
-  const cb_sim::Promoted<Value> sent = value;
-  const cb_sim::Meeting meeting = cb_sim::meet(lanes, sent);
-  CB_IF_CHECKED(if (~meeting.lanes >> from & 1)
-                    cb_sim::checked::check_source_lane(lanes, meeting.lanes, from));
-  return cb_sim::value_of(meeting, from, sent);
+  return cb_sim::shuffle(lanes, value, (cb_sim::lane() & ~within) | (source & within));
 }
 
 template <class Value>
 auto __shfl_up_sync(unsigned lanes, Value value, unsigned delta, int width = warpSize) {
   const unsigned own = cb_sim::lane(), distance = delta & 31;
   const bool is_inside = distance <= (own & cb_sim::segment_bits(width));
-  return __shfl_sync(lanes, value, is_inside ? own - distance : own);
+  return cb_sim::shuffle(lanes, value, is_inside ? own - distance : own);
 }
 
 template <class Value>
 auto __shfl_down_sync(unsigned lanes, Value value, unsigned delta, int width = warpSize) {
   const unsigned own = cb_sim::lane(), from = own + (delta & 31);
-  return __shfl_sync(lanes, value, from <= (own | cb_sim::segment_bits(width)) ? from : own);
+  return cb_sim::shuffle(lanes, value, from <= (own | cb_sim::segment_bits(width)) ? from : own,
+                         true);
 }
 
 // A lane may read from an earlier segment, but not from a later one.
 template <class Value>
 auto __shfl_xor_sync(unsigned lanes, Value value, int flipped, int width = warpSize) {
   const unsigned own = cb_sim::lane(), from = own ^ (flipped & 31);
-  return __shfl_sync(lanes, value, from <= (own | cb_sim::segment_bits(width)) ? from : own);
+  return cb_sim::shuffle(lanes, value, from <= (own | cb_sim::segment_bits(width)) ? from : own);
 }
 
 inline unsigned __ballot_sync(unsigned lanes, int predicate) {
