@@ -47,6 +47,8 @@ bench: build
 	$(PYTHON) benchmarks/startup.py
 	$(PYTHON) benchmarks/simulator.py
 	$(PYTHON) benchmarks/checker_gpu.py
+	$(PYTHON) benchmarks/soak.py
+	! $(HAS_DRIVER) || CTYPES_BRIDGE_BACKEND=sim $(PYTHON) benchmarks/soak.py
 
 clean:
 	rm -rf .venv .wine ctypes_bridge/lib dist .hypothesis .mypy_cache .pytest_cache .ruff_cache

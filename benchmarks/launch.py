@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -25,6 +26,9 @@ TARGETS = [
     Target("with PyCUDA arrays", "PyCUDA call", 1 / 1.7),
     Target("with PyCUDA allocations", "PyCUDA call", 1 / 1.7),
     Target("with PyCUDA allocations", "PyCUDA call, on allocations", 1 / 1.7),
+    Target("with tensors", "torch.add(out=)", 1.1),
+    Target("with tensors, in a stream", "torch.add(out=), in a stream", 1.1),
+    Target("with CuPy arrays", "CuPy RawKernel", 1.25),
 ]
 
 # A name, the statement that launches once, and its variables.
@@ -63,6 +67,18 @@ def cupy_cases(lib: cb.Library, arrays: dict[str, Any]) -> Iterator[Case]:
     names = {name: cupy.asarray(array) for name, array in arrays.items()}
     names |= {"add": cupy.RawKernel(SOURCE.read_text(), "add"), "n": np.int32(N)}
     yield "CuPy RawKernel", "add((4,), (256,), (a, b, c, n))", names
+    yield "with CuPy arrays", "lib.add[4, 256](a, b, c, n)", names | {"lib": lib, "n": N}
+
+
+def torch_cases(lib: cb.Library, arrays: dict[str, Any]) -> Iterator[Case]:
+    import torch
+
+    names = {name: torch.from_dlpack(array) for name, array in arrays.items()}
+    names |= {"torch": torch, "lib": lib, "n": N}
+    for suffix, within in {"": None, ", in a stream": torch.cuda.Stream()}.items():
+        names = names | {"within": torch.cuda.stream(within)}
+        yield f"torch.add(out=){suffix}", "torch.add(a, b, out=c)", names
+        yield f"with tensors{suffix}", "lib.add[4, 256](a, b, c, n)", names
 
 
 def cuda_core_cases(lib: cb.Library, arrays: dict[str, Any]) -> Iterator[Case]:
@@ -94,6 +110,16 @@ def verified(run: Callable[[], object], arrays: dict[str, Any], count: int) -> C
     return measure
 
 
+def repeated(statement: str, variables: dict[str, Any]) -> Callable[[], None]:
+    timer = timeit.Timer(statement, globals=variables)
+
+    def run() -> None:
+        with variables.get("within", contextlib.nullcontext()):
+            timer.timeit(LAUNCHES)
+
+    return run
+
+
 def new_arrays() -> dict[str, Any]:
     return {name: cb.full(N, i, np.float32) for i, name in enumerate("abc", 1)}
 
@@ -109,12 +135,12 @@ def main() -> None:
         "ctypes_bridge": our_cases,
         "pycuda": pycuda_cases,
         "cupy": cupy_cases,
+        "torch": torch_cases,
         "cuda.core": cuda_core_cases,
     }.items():
         arrays = new_arrays()
         for name, statement, variables in cases(lib, arrays) if is_installed(module) else ():
-            timer = timeit.Timer(statement, globals=variables)
-            measures[name] = verified(lambda t=timer: t.timeit(LAUNCHES), arrays, LAUNCHES)  # type: ignore[misc]
+            measures[name] = verified(repeated(statement, variables), arrays, LAUNCHES)
     publish(
         "launch",
         f"{cb.devices()[0].name}, {LAUNCHES:,} launches, median of {ROUNDS}.",

@@ -7,6 +7,7 @@ import time
 import timeit
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -108,4 +109,7 @@ def cells(times: Mapping[str, float], shown: Callable[[float], str]) -> list[str
 def _view(peer: str, module: Any, array: cb.DeviceArray) -> Any:
     if peer == "PyCUDA":
         return module.GPUArray(array.shape, array.dtype, gpudata=int(array))
-    return module.as_tensor(array, device="cuda") if peer == "PyTorch" else module.asarray(array)
+    # By address alone. Once an array is shared, each of our calls asks for the peer's stream.
+    interface = {"shape": array.shape, "typestr": array.dtype.str, "data": (int(array), False)}
+    memory = SimpleNamespace(__cuda_array_interface__=interface | {"version": 3}, owner=array)
+    return module.as_tensor(memory, device="cuda") if peer == "PyTorch" else module.asarray(memory)

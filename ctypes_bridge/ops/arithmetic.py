@@ -11,6 +11,7 @@ from ..abi.dtypes import DType
 from ..binding.fast import Launcher
 from ..runtime.array import DeviceArray, Form, form_of, new_array
 from ..runtime.backend import Backend
+from ..runtime.context import Context
 from ..runtime.host_arrays import Shape, host_array
 from .assignment import convert
 from .job import MAP_THREADS, Job, as_buffer, is_on_device, map_blocks
@@ -60,7 +61,8 @@ def _operate(name: str, a: Any, b: Any, out: Any, stream: object) -> Any:
     if type(a) is DeviceArray is type(b) and stream is None and a._shape == b._shape:
         context = a._block.context
         launch, form = _plan(name, context.backend, a._dtype, a._shape)
-        if launch and a._key is b._key is form.dtype and a._block.home is b._block.home is context:
+        is_here = a._block.home is b._block.home is context or _are_at_rest(context, a, b)
+        if launch and a._key is b._key is form.dtype and is_here:
             if out is None:
                 out = new_array(context, form)
                 launch(a, b, out, form.size)
@@ -75,6 +77,10 @@ def _operate(name: str, a: Any, b: Any, out: Any, stream: object) -> Any:
                 launch(a, b, out, form.size)
                 return out
     return _operate_on_any(Job(name, [a, b, out], stream), a, b, out)
+
+
+def _are_at_rest(context: Context, *arrays: DeviceArray) -> bool:
+    return all(each._block.is_on_default_stream(context) for each in arrays)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -118,7 +118,13 @@ def _reduce(
     kind: _Kind, x: Any, axis: Any, out: Any, keepdims: bool, stream: object, ddof: int = 0
 ) -> Any:
     is_plain = axis is None or type(axis) is int
-    if type(x) is DeviceArray and out is None and stream is None and is_plain and x._block.home:
+    if (
+        type(x) is DeviceArray
+        and out is None
+        and stream is None
+        and is_plain
+        and (x._block.home or x._block.is_on_default_stream(x._block.context))
+    ):
         # This is the hot path. It costs less than the launch.
         context = x._block.context
         plan = _plan(kind, context.backend, x._dtype, x._shape, axis, bool(keepdims))
