@@ -1,0 +1,85 @@
+"""Devices, streams and events, in Numba's spelling."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from ..runtime import selection
+from ..runtime.device_info import DeviceInfo, devices
+from ..runtime.stream import Event, Stream
+
+
+class NumbaStream(Stream):
+    @contextlib.contextmanager
+    def auto_synchronize(self) -> Iterator[NumbaStream]:
+        """Wait for this stream at the end of a `with` block."""
+        yield self
+        self.synchronize()
+
+
+class NumbaEvent(Event):
+    def query(self) -> bool:
+        return self.is_done()
+
+    def wait(self, stream: Stream | int = 0) -> None:
+        """Hold back a stream's later work until this event has happened."""
+        if isinstance(stream, Stream):
+            stream.wait(self)
+        else:
+            self.synchronize()
+
+    def elapsed_time(self, evtend: Event) -> float:
+        return evtend.time_since(self)
+
+
+class Device:
+    """It also has each of the driver's attributes, in capitals, as in `WARP_SIZE`."""
+
+    def __init__(self, info: DeviceInfo) -> None:
+        self.id, self.name, self.compute_capability = info.index, info.name, info.compute_capability
+        vars(self).update({name.upper(): value for name, value in info.attributes.items()})
+
+    def __repr__(self) -> str:
+        return f"<device {self.id}: {self.name}>"
+
+
+def stream() -> NumbaStream:
+    return NumbaStream()
+
+
+def event(timing: bool = True) -> NumbaEvent:
+    return NumbaEvent()
+
+
+def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
+    """In milliseconds."""
+    return evtend.time_since(evtstart)
+
+
+def is_available() -> bool:
+    """Whether kernels can run, which on the simulator they always can."""
+    return selection.is_sim() or selection.has_gpu()
+
+
+def get_current_device() -> Any:
+    return Device(devices()[selection.current_context().device])
+
+
+def select_device(device_id: int) -> Any:
+    selection.use_device(device_id)
+    return get_current_device()
+
+
+def detect() -> bool:
+    """Print the devices, and say whether there are any."""
+    found = devices()
+    print(*found, sep="\n")
+    return bool(found)
+
+
+def close() -> None:
+    """Wait for the device, and give its pooled memory back. Arrays and kernels stay valid."""
+    selection.synchronize()
+    selection.release_memory()

@@ -1,0 +1,9 @@
+// What the C++ of a Python-syntax kernel is written in. It builds with NVRTC too.
+//
+// A kernel that needs the math library also includes lang/reals.h or lang/complex_numbers.h.
+#pragma once
+
+#include "lang/arrays.h"
+#include "lang/atomics.h"
+#include "lang/integers.h"
+#include "lang/types.h"
