@@ -51,6 +51,24 @@ def we_find(bug: Entry) -> bool:
     return False
 
 
+def reports_of(executable: Path, tool: str, bugs: list[Entry]) -> str:
+    """A process is slow to start, so each goes on until a bug ends it."""
+    names, reports = [bug.name for bug in bugs], ""
+    while names:
+        command = ["compute-sanitizer", "--tool", tool, "--print-limit", "0", executable, *names]
+        output = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+        started = re.findall(r"calling (\w+)", output)
+        assert started, output
+        reports += "\n".join(re.findall(r"=========.*", output))
+        names = names[len(started) :]
+    return reports
+
+
+def mentions(reports: str, bug: Entry) -> bool:
+    lines = "|".join(map(str, bug.lines))
+    return bool(re.search(rf"\b({bug.name}|bugs\.cu:({lines}))\b", reports))
+
+
 def compare_findings(folder: str) -> None:
     bugs = [each for each in entries("bugs.cu") if "may hang" not in each.notes]
     launch = "{0}<<<{1}, {2}, 128>>>(in, out, 100)"
@@ -60,18 +78,11 @@ def compare_findings(folder: str) -> None:
     }
     executable = program(HERE / "bugs.cu", calls, folder, "-DELEMENT=int", "-DCOUNT=100")
 
-    def tools_that_find(bug: Entry) -> list[str]:
-        def finds(tool: str) -> bool:
-            command = ["compute-sanitizer", "--tool", tool, executable, bug.name]
-            output = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-            summary = re.search(r"(?:ERROR|RACECHECK) SUMMARY: (\d+)", output)
-            assert summary, output
-            return summary[1] != "0"
-
-        return list(filter(finds, TOOLS))
-
+    jobs = [(tool, bugs[part::4]) for tool in TOOLS for part in range(4)]
     with ThreadPoolExecutor(os.cpu_count()) as workers:
-        theirs = list(workers.map(tools_that_find, bugs))
+        logs = list(workers.map(lambda job: reports_of(executable, *job), jobs))
+    reports = {tool: "".join(logs[4 * i : 4 * i + 4]) for i, tool in enumerate(TOOLS)}
+    theirs = [[tool for tool in TOOLS if mentions(reports[tool], bug)] for bug in bugs]
     counts = {"the checker": sum(map(we_find, bugs)), "any of the four": sum(map(bool, theirs))}
     counts |= {tool: sum(tool in each for each in theirs) for tool in TOOLS}
     missed = [f"`{bug.name}`" for bug, tools in zip(bugs, theirs, strict=True) if not tools]

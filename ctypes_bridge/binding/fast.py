@@ -7,6 +7,7 @@ accept less than that does, but never more. Its source is made of numbers and fi
 from __future__ import annotations
 
 import functools
+import math
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -21,7 +22,7 @@ from ..abi.types import CType
 from ..runtime.array import DeviceArray
 from ..runtime.backend import Backend
 from ..runtime.foreign import is_pycuda_allocation, pycuda_class
-from ..runtime.frameworks import PLAIN_ARRAYS
+from ..runtime.frameworks import PLAIN_ARRAYS, TENSOR_DTYPES
 from ..runtime.host_arrays import interned
 from ..runtime.stream import Stream
 from .mismatch import Mismatch
@@ -32,11 +33,13 @@ Launcher = Callable[..., None]
 SlowPath = Callable[[Sequence[Any]], None]
 LauncherFactory = Callable[[bytes, Stream | None, SlowPath, Callable[[int], None]], Launcher]
 
-# Named parameters are bound twice as fast as *arguments.
+# Named parameters are bound twice as fast as *arguments. A launch goes to a framework's current
+# stream if all its memory is that framework's.
 _LAUNCHER = """
 def configure(configuration, stream, slow_path, fail):
     on_default_stream = stream is None
     stream_context = None if on_default_stream else stream._context
+    before_stream, after_stream = configuration[:STREAM_AT], configuration[STREAM_AT + 8 :]
 
     def launch({parameters}*extra):
         context = here.context
@@ -45,7 +48,9 @@ def configure(configuration, stream, slow_path, fail):
                 raise Unusual
             flags, framework, placed = 0, None, configuration{checks}
             if framework and (theirs := framework.stream(context.device)):
-                placed = moved(configuration, theirs, on_default_stream, ({pointers}))
+                if not (on_default_stream{all_are_theirs}):
+                    raise Unusual
+                placed = before_stream + pack_stream(theirs) + after_stream
             call = pack(placed, flags, context.launch_id, {values})
         except DOUBTS:
             call = None
@@ -64,16 +69,26 @@ def configure(configuration, stream, slow_path, fail):
 _POINTER = """
             if type(a{i}) is DeviceArray:
                 block = a{i}._block
-                is_here = block.home is context or block.is_on_default_stream(context)
-                if {suits} and is_here and (on_default_stream or block.exposed):
+                if (
+                    a{i}._key {is_dtype}
+                    and (block.home is context or block.is_on_default_stream(context))
+                    and (on_default_stream or block.exposed)
+                ):
                     v{i} = a{i}._address
                 else:
                     raise Unusual
             elif type(a{i}) in PLAIN_ARRAYS:
                 own = PLAIN_ARRAYS[type(a{i})]
+                if own.is_torch:
+                    suits = TENSOR_DTYPES[a{i}.dtype] {is_dtype} and a{i}.is_contiguous()
+                    v{i}, device = not a{i}.is_neg() and a{i}.data_ptr(), a{i}.get_device()
+                else:
+                    suits = a{i}.dtype {is_dtype} and a{i}._c_contiguous
+                    v{i}, device = a{i}.data.ptr, a{i}.data.device_id
                 framework = framework or own
-                v{i} = own.address(a{i}, dtype{i}, context.primary_device)
-                if not v{i} or v{i} % {alignment} or own is not framework:
+                if not (suits and v{i} and device == context.primary_device and own is framework):
+                    raise Unusual
+                if v{i} % {alignment}:
                     raise Unusual
             elif a{i} is None:
                 v{i} = 0
@@ -92,7 +107,6 @@ _FLOAT32 = """
 _OTHER = """
             v{i} = bytes_of{i}(a{i})"""
 
-_STREAM_AT = struct.calcsize("<3I3I")
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
 _INTEGERS = frozenset(np.dtype(code).type for code in np.typecodes["AllInteger"])
 
@@ -125,19 +139,9 @@ def _address_in(value: Any, dtype: DType | None) -> int:
 
 def _size_of(value: Any) -> int:
     """For an address, the slow path asks the driver."""
-    if framework := PLAIN_ARRAYS.get(type(value)):
-        return framework.size(value)
+    if type(value) in PLAIN_ARRAYS:
+        return int(math.prod(value.shape))
     return int(value.size) if type(value) in _GPU_ARRAYS else int(_unusual())
-
-
-def _moved(configuration: bytes, stream: int, is_free: bool, pointers: Sequence[object]) -> bytes:
-    """A launch goes to a framework's current stream, if all its memory is that framework's."""
-    for each in pointers:
-        if not is_free or (each is not None and type(each) not in PLAIN_ARRAYS):
-            raise _Unusual
-    return (
-        configuration[:_STREAM_AT] + stream.to_bytes(8, "little") + configuration[_STREAM_AT + 8 :]
-    )
 
 
 def _converter(exact: type, others: frozenset[type]) -> Callable[[object], object]:
@@ -160,6 +164,8 @@ _CONSTANTS = {
     ),
     "DeviceArray": DeviceArray,
     "PLAIN_ARRAYS": PLAIN_ARRAYS,
+    "STREAM_AT": struct.calcsize("<3I3I"),
+    "TENSOR_DTYPES": TENSOR_DTYPES,
     "Unusual": _Unusual,
     "VERIFY_POINTERS": packet.VERIFY_POINTERS,
     "address_in": _address_in,
@@ -168,7 +174,7 @@ _CONSTANTS = {
     "as_int": _converter(int, _INTEGERS | {bool}),
     "check_float32": struct.Struct("<f").pack,
     "divide": divide,
-    "moved": _moved,
+    "pack_stream": struct.Struct("Q").pack,
     "remainder": remainder,
     "size_of": _size_of,
 }
@@ -180,16 +186,19 @@ def launcher_factory(
     """A function that makes launchers for this kernel, or None if all its calls are unusual."""
     names: dict[str, Any] = dict(_CONSTANTS)
     # Native packing is three times as fast as "<", but lets a float32 overflow.
-    layout, checks, rooms, pointers = packet.HEADER.format.removeprefix("<"), "", "", ""
+    layout, checks, rooms, all_are_theirs = packet.HEADER.format.removeprefix("<"), "", "", ""
     for i, parameter in enumerate(signature.parameters):
         ctype = parameter.type
         if ctype.kind == "pointer" and parameter.memory == "device" and not ctype.is_stream:
             dtype = names[f"dtype{i}"] = (
                 interned(dtype_of(ctype.inner)) if ctype.inner.size else None
             )
-            suits = f"a{i}._key is not None" if dtype is None else f"a{i}._key is dtype{i}"
-            code, check = "Q", _POINTER.format(i=i, suits=suits, alignment=ctype.inner.alignment)
-            pointers += f"a{i}, "
+            is_dtype = "is not None" if dtype is None else f"is dtype{i}"
+            code, check = (
+                "Q",
+                _POINTER.format(i=i, is_dtype=is_dtype, alignment=ctype.inner.alignment),
+            )
+            all_are_theirs += f" and (type(a{i}) in PLAIN_ARRAYS or a{i} is None)"
             if (extent := signature.extent(parameter)) is not None:
                 unit = f" * a{i}.dtype.itemsize" * (dtype is None)
                 rooms += _ROOM.format(i=i, needed=as_python(extent, "v{}"), unit=unit)
@@ -216,7 +225,7 @@ def launcher_factory(
         arguments="".join(f"a{i}, " for i in places),
         values="".join(f"v{i}, " for i in places),
         checks=checks + rooms,
-        pointers=pointers,
+        all_are_theirs=all_are_theirs,
     )
     exec(compile(source, "<launcher>", "exec"), names)
     factory: LauncherFactory = names["configure"]

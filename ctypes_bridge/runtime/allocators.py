@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import ctypes
 import functools
+import threading
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -39,12 +41,16 @@ class PyCudaAllocator(DriverAllocator):
         self.context = context
         self.allocations: dict[int, object] = {}
         self.shared: dict[int, object] = {}
+        self._turn, self._has_retired = threading.RLock(), False
+        atexit.register(self._retire)
         # PyCUDA frees in destructors. At exit they warn of contexts from other threads, and after
         # a reset they would free addresses that have new owners. So this object never dies.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))
 
     def allocate(self, size: int) -> int:
-        with self._known_to_pycuda():
+        with self._known_to_pycuda() as is_usable:
+            if not is_usable:
+                return super().allocate(size)
             try:
                 allocation = self.pycuda.mem_alloc(size)
             except self.pycuda.MemoryError:
@@ -56,28 +62,42 @@ class PyCudaAllocator(DriverAllocator):
         return int(allocation)
 
     def free(self, address: int) -> None:
-        with self._known_to_pycuda():
-            del self.allocations[address]
+        with self._known_to_pycuda() as is_usable:
+            if is_usable:
+                del self.allocations[address]
 
-    def share(self, address: int, serial: int) -> object:
+    def share(self, address: int, serial: int) -> object | None:
         """PyCUDA's object, which keeps the memory alive for whoever holds it."""
         if serial not in self.shared:
-            self.shared[serial] = self.allocations.pop(address)
+            self.shared[serial] = self.allocations.pop(address, None)
         return self.shared[serial]
 
     def forget(self, serial: int) -> None:
-        with self._known_to_pycuda():
-            del self.shared[serial]
+        with self._known_to_pycuda() as is_usable:
+            if is_usable:
+                del self.shared[serial]
 
     @contextlib.contextmanager
-    def _known_to_pycuda(self) -> Iterator[None]:
-        """PyCUDA sees only its own context stack, and aborts if a thread ends with one on it."""
-        self.context.push()
-        try:
-            yield
-        finally:
-            self.context.pop()
-            self.driver.call("cuCtxSetCurrent", self.context.handle)
+    def _known_to_pycuda(self) -> Iterator[bool]:
+        """PyCUDA sees only its own context stack, and aborts if a thread ends with one on it.
+
+        Python ends daemon threads wherever they are, so once it exits, PyCUDA is out of bounds.
+        """
+        with self._turn:
+            if self._has_retired:
+                yield False
+                return
+            self.context.push()
+            try:
+                yield True
+            finally:
+                self.context.pop()
+                self.driver.call("cuCtxSetCurrent", self.context.handle)
+
+    def _retire(self) -> None:
+        self._has_retired = True
+        if self._turn.acquire(timeout=5):  # In a forked child, its holder is gone.
+            self._turn.release()
 
 
 def gpu_allocator(driver: Driver, handle: int, device: int) -> DriverAllocator:

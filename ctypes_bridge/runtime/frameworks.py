@@ -20,37 +20,19 @@ class Framework:
     """A library that puts its work in a current stream. One instance stands for it."""
 
     stream: StreamSource
-
-    def address(self, array: Any, dtype: DType | None, device: int | None) -> int:
-        """For the hot path: where a contiguous array of this dtype is on this device, or else 0."""
-        raise NotImplementedError
-
-    def size(self, array: Any) -> int:
-        raise NotImplementedError
+    is_torch = False
 
     def stream_if_started(self, device: int) -> int:
         return self.stream(device)
 
 
 class Torch(Framework):
+    is_torch = True
+
     def __init__(self) -> None:
         self._torch = torch = sys.modules["torch"]
-        self._dtypes: dict[object, DType] = {}
         # The public function makes an object, which takes as long as the rest of a launch's checks.
         self.stream = getattr(torch._C, "_cuda_getCurrentRawStream", self._public_stream)
-
-    def address(self, array: Any, dtype: DType | None, device: int | None) -> int:
-        if (
-            (self._dtypes[array.dtype] is dtype or dtype is None)
-            and array.get_device() == device
-            and array.is_contiguous()
-            and not array.is_neg()
-        ):
-            return array.data_ptr()  # type: ignore[no-any-return]
-        return 0
-
-    def size(self, array: Any) -> int:
-        return int(array.numel())
 
     def stream_if_started(self, device: int) -> int:
         return self.stream(device) if self._torch.cuda.is_initialized() else 0
@@ -67,7 +49,7 @@ class Torch(Framework):
         except TypeError:
             raise ValueError(f"NumPy has no {name}. Use view(torch.uint8)") from None
         if dtype.kind != "c":  # The hot path does not look for lazy conjugation.
-            self._dtypes[tensor.dtype] = dtype
+            TENSOR_DTYPES[tensor.dtype] = dtype
         return dtype
 
     def on_host(self, tensor: Any) -> HostArray:
@@ -85,22 +67,10 @@ class CuPy(Framework):
         current = sys.modules["cupy"].cuda.get_current_stream
         self.stream = lambda device: current(device).ptr
 
-    def address(self, array: Any, dtype: DType | None, device: int | None) -> int:
-        memory = array.data
-        if (
-            (array.dtype is dtype or dtype is None or array.dtype == dtype)
-            and memory.device_id == device
-            and array._c_contiguous
-        ):
-            return memory.ptr  # type: ignore[no-any-return]
-        return 0
 
-    def size(self, array: Any) -> int:
-        return int(array.size)
-
-
-# The exact classes that the hot path takes. They join as they are met.
+# The exact classes, and PyTorch's dtypes, that the hot path takes. They join as they are met.
 PLAIN_ARRAYS: dict[type, Framework] = {}
+TENSOR_DTYPES: dict[object, DType] = {}
 
 _ARRAY_CLASSES = {"torch": ("Tensor", Torch), "cupy": ("ndarray", CuPy)}
 

@@ -131,8 +131,10 @@ def as_stream(value: object, backend: Backend) -> Stream | None:
     backend.current_context()
     driver, stream = backend.driver, Stream.__new__(Stream)
     stream._context = backend.context_with_handle(driver.get("cuStreamGetCtx", handle, last=True))
-    flags = driver.get("cuStreamGetFlags", handle, result=ctypes.c_uint, last=True)
-    stream._is_blocking = not flags & NON_BLOCKING
+    # Asking for the flags of a stream that is being captured would spoil the capture.
+    stream._is_blocking = not driver.is_capturing(handle) and not (
+        driver.get("cuStreamGetFlags", handle, result=ctypes.c_uint, last=True) & NON_BLOCKING
+    )
     stream._source, stream.handle = value, handle
     return stream
 

@@ -14,9 +14,9 @@ from ..parameters import scan_parameters
 from ..syntax import Tokens, take_attributes, texts
 from ..tokens import Token, spell, string_literal, tokenize
 from . import shared_uses, symbols
-from .annotations import annotations
 from .device_library import DeviceLibrary
 from .lockstep import Lockstep
+from .notes import notes_in
 from .outline import Declaration, device_lambdas, outline, without_class_body
 from .shifts import Shifts, variables_in
 
@@ -151,9 +151,7 @@ class Rewriter:
         for start, end, text in self.lockstep.steps(declaration.plain, body):
             self._edits[start, end] = text
         if self._is_checked and "constexpr" not in texts(declaration.plain):
-            self._edits.update(
-                ((start, end), text) for start, end, text in annotations(body.inside)
-            )
+            self._edits.update(((start, end), text) for start, end, text in notes_in(body.inside))
 
     def _rewrite_device_code(self, tokens: Tokens, variables: set[str]) -> None:
         for shift in self._shifts.unbounded(tokens, variables):

@@ -13,7 +13,7 @@ Edit = tuple[int, int, str]
 _ARRAYS_GIVEN = {"memset": 1, "memcpy": 2, "memmove": 2}
 
 
-def annotations(tokens: Tokens, is_body: bool = True) -> Iterator[Edit]:
+def notes_in(tokens: Tokens, is_body: bool = True) -> Iterator[Edit]:
     """The edits for some device code, each as a start, an end and a replacement."""
     words = ["", *texts(tokens), "", ""]
     last_statement = max((i for i, word in enumerate(words[:-3]) if word in (";", "{")), default=0)
@@ -32,7 +32,7 @@ def annotations(tokens: Tokens, is_body: bool = True) -> Iterator[Edit]:
         elif word in _ARRAYS_GIVEN and after == "(" and before not in (".", "->"):
             yield from _fitting(tokens[i + 1], _ARRAYS_GIVEN[word])
         if token.inside:
-            yield from annotations(token.inside, is_body=False)
+            yield from notes_in(token.inside, is_body=False)
 
 
 def _is_before_operand(word: str) -> bool:
