@@ -19,6 +19,7 @@ from .names import Names
 from .types import Array, Clash, Refusal, Scalar
 from .unions import checked_union, conformed, union
 from .values import Binding, Facts, Value, literal
+from .wrapping import Wrapping
 
 if TYPE_CHECKING:
     from .unit import Unit
@@ -66,6 +67,7 @@ class Body:
         self.globals = function.scope
         self.names = Names(unit.names)
         self.needs = Needs()
+        self.wrapping = Wrapping()
         self.scope: Scope | None = {}
         self.whole: Listing = []
         self.out = self.whole
@@ -269,7 +271,11 @@ class Body:
 
     def emit_if(self, test: Value, yes: Listing, no: Listing) -> None:
         self.emit(f"if ({test.code}) {{")
-        self.out += [yes, Line("} else {"), no, Line("}")]
+        match no:
+            case [Line(text) as first, _, Line(), _, Line("}")] if text.startswith("if ("):
+                self.out += [yes, first._replace(text=f"}} else {text}"), no[1:-1], Line("}")]
+            case _:
+                self.out += [yes, Line("} else {"), no, Line("}")]
 
 
 def _or_zero(leaf: Value) -> Value:

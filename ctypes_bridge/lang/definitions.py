@@ -165,6 +165,7 @@ def _as_declared(value: Value, result: Type | None, number: int) -> Value:
 
 
 def _whole(body: Body, head: str, declared: list[str], names: list[str]) -> Listing:
+    body.wrapping.warn(body.function)
     body.out, body.number = body.whole, body.function.line
     declared = declared + [f"long long {DYNAMIC_BYTES}"] * body.needs.uses_dynamic_shared
     first = body.line(f"{head}({', '.join(declared)}) {{")

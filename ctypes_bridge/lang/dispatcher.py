@@ -157,7 +157,9 @@ class Dispatcher:
             each._add_declared_to(unit)
         return unit.source(with_lines=True)
 
-    def _launch(self, key: tuple[Any, ...], /, *arguments: Any) -> None:
+    def _launch(self, key: tuple[Any, ...], /, *arguments: Any, **keywords: Any) -> None:
+        if keywords:
+            raise self._misuse(f"takes its arguments by position, got {next(iter(keywords))}=")
         for shortcut in self._newest_first:
             if shortcut(key, arguments):
                 return

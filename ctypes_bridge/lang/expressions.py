@@ -119,7 +119,8 @@ def _evaluate(body: Body, node: ast.expr) -> Value:
         case ast.Subscript(owner, key):
             return indexing.subscript(body, *evaluate_all(body, [owner, key]))
         case ast.BinOp(left, operator, right) if type(operator) in SYMBOLS:
-            return operators.binary(SYMBOLS[type(operator)], *evaluate_all(body, [left, right]))
+            operands = evaluate_all(body, [left, right])
+            return body.wrapping.note(node, operators.binary(SYMBOLS[type(operator)], *operands))
         case ast.UnaryOp(ast.Not(), operand):
             return operators.negation(condition(body, operand))
         case ast.UnaryOp(sign, operand):
@@ -303,6 +304,7 @@ def _call(body: Body, node: ast.Call) -> Value:
     if isinstance(kind := as_type(function), Scalar):
         if keywords or len(arguments) != 1:
             raise Refusal(f"{kind}() takes one number.")
+        body.wrapping.excuse(node.args[0], kind)
         return cast(arguments[0], kind)
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
         with contextlib.suppress(TypeError):

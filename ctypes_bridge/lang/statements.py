@@ -65,8 +65,8 @@ def _statement(body: Body, node: ast.stmt) -> None:
             _assignment(body, targets, given)
         case ast.AnnAssign(target, _, given) if given:
             _assignment(body, [target], given)
-        case ast.AugAssign(target, operator, given) if type(operator) in SYMBOLS:
-            _update(body, target, SYMBOLS[type(operator)], given)
+        case ast.AugAssign(op=operator) if type(operator) in SYMBOLS:
+            _update(body, node)
         case ast.If():
             _if(body, node)
         case ast.For():
@@ -104,7 +104,7 @@ def _assignment(body: Body, targets: list[ast.expr], given: ast.expr) -> None:
     elif len(targets) > 1 or (not isinstance(first, ast.Subscript) and _may_disturb(first, given)):
         value = body.copied(value)
     for target in targets:
-        bind(body, target, value)
+        bind(body, target, value, given if len(targets) == 1 else None)
 
 
 def _may_disturb(target: ast.expr, given: ast.expr) -> bool:
@@ -114,7 +114,7 @@ def _may_disturb(target: ast.expr, given: ast.expr) -> bool:
     return any(not isinstance(node, ast.Name) or node.id in read for node in written)
 
 
-def bind(body: Body, target: ast.expr, value: Value) -> None:
+def bind(body: Body, target: ast.expr, value: Value, given: ast.expr | None = None) -> None:
     match target:
         case ast.Name(name):
             code = body.function.code
@@ -125,6 +125,8 @@ def bind(body: Body, target: ast.expr, value: Value) -> None:
             parts = [lambda: value, lambda: tuple_of(evaluate_all(body, [owner, key]))]
             value, place = body.in_order(parts)
             indexing.store(body, place.items[0], place.items[1], value)
+            if given:
+                body.wrapping.excuse(given, place.items[0].array.element)
         case ast.Tuple(targets) | ast.List(targets):
             for each, item in zip(targets, _unpacked(body, targets, value), strict=True):
                 bind(body, each.value if isinstance(each, ast.Starred) else each, item)
@@ -152,9 +154,10 @@ def _unpacked(body: Body, targets: list[ast.expr], value: Value) -> Sequence[Val
     return [*items[:star], tuple_of(items[star:end]), *items[end:]]
 
 
-def _update(body: Body, target: ast.expr, symbol: str, given: ast.expr) -> None:
+def _update(body: Body, node: ast.AugAssign) -> None:
+    target, symbol, given = node.target, SYMBOLS[type(node.op)], node.value
     if not isinstance(target, ast.Subscript):
-        value = binary(symbol, *evaluate_all(body, [target, given]))
+        value = body.wrapping.note(node, binary(symbol, *evaluate_all(body, [target, given])))
         bind(body, target, body.copied(value) if value.items else value)
         return
     owner, key = map(body.kept, evaluate_all(body, [target.value, target.slice]))

@@ -8,6 +8,7 @@ import random
 import runpy
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -239,7 +240,8 @@ class Flows:
         body = self.indented(self.block(depth - 1, in_loop or kind != "if"))
         otherwise = ["else:", *self.indented(self.block(depth - 1, in_loop))] * (rng.random() < 0.4)
         if kind == "if":
-            return [f"if {self.test()}:", *body, *otherwise]
+            middle = [f"elif {self.test()}:", *self.indented(self.block(0, in_loop))]
+            return [f"if {self.test()}:", *body, *(middle * rng.randrange(3)), *otherwise]
         own = f"k{depth}"
         if kind == "while":
             head = [f"{own}w = 0", f"while {own}w < 4 and {self.test()}:", f"    {own}w += 1"]
@@ -285,6 +287,7 @@ class Flows:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "this .* arithmetic wraps")
     first, count = map(int, sys.argv[1:])
     for seed in range(first, first + count):
         with tempfile.TemporaryDirectory() as scratch:

@@ -14,6 +14,7 @@ from ctypes_bridge import lang as cuda
 from ctypes_bridge.lang import operators, types, values
 
 needs_numpy_2 = pytest.mark.skipif(np.__version__ < "2", reason="compares with NumPy 2")
+wraps = pytest.mark.filterwarnings("ignore:this .* arithmetic wraps")
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
 
 
@@ -46,10 +47,12 @@ def test_each_pair_of_types_mixes_as_in_numpy():
 
 
 @needs_numpy_2
+@wraps
 def test_random_expressions(backend, tmp_path):
     assert Expressions(seed=1, count=250).check(tmp_path) > 12_000
 
 
+@needs_numpy_2
 def test_integers_where_cpp_has_no_answer(backend, tmp_path):
     edges = [LOWEST, LOWEST + 1, -7, -1, 0, 1, 3, 63, 64, 2**31, HIGHEST]
     a, b = (np.array(each) for each in zip(*itertools.product(edges, edges), strict=True))
@@ -108,6 +111,26 @@ def test_mathematical_functions(backend, tmp_path):
         wanted = [eval(text, {"i": i, **names}) for i in range(x.size)]
         tolerance = 2e-5 if re.search(r"[sw]\[", text) else 1e-12
         np.testing.assert_allclose(got[text], wanted, tolerance, tolerance, err_msg=text)
+
+
+def test_narrow_arithmetic_that_may_wrap_is_warned_of():
+    @cuda.jit
+    def kernel(pixels, out):
+        out[0] = (pixels[0] + pixels[1]) / 2
+        pixels[0] = (pixels[0] + pixels[1]) // 2
+        total = 0
+        for each in pixels:
+            total += each
+        out[1] = 255 - pixels[0] + int(pixels[1]) * 3.0 + np.uint8(pixels[0] * 3 + 1)
+        pixels[1] = pixels[0] * 2 + pixels[1] ^ 1
+        pixels[2] += 1
+
+    with pytest.warns(RuntimeWarning, match=r"uint8 arithmetic wraps at 8 bits.*int\(\)") as caught:
+        kernel.cuda_source(cuda.uint8[::1], cuda.float32[::1])
+    first = kernel.py_func.__code__.co_firstlineno
+    assert [(each.filename, each.lineno - first) for each in caught] == [
+        (__file__, line) for line in (2, 3, 6)
+    ]
 
 
 def test_float32_stays_float32():

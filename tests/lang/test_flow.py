@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from lang.programs import Flows
+from lang.programs import OURS, Flows, module_from
 
 from ctypes_bridge import lang as cuda
 
@@ -188,8 +188,6 @@ def test_a_function_can_be_an_argument():
 
 
 def test_deep_loops_translate_quickly(tmp_path):
-    from lang.programs import OURS, module_from
-
     lines = [OURS, "@cuda.jit", "def kernel(x):", " total = 0"]
     for depth in range(1, 16):
         lines += [f"{' ' * depth}for k{depth} in range(2):", f"{' ' * depth} total += x[k{depth}]"]

@@ -62,6 +62,7 @@ def test_arrays_choose_the_backend(gpu):
         (lambda x: fill[1, 1]([1], 1), r"x needs an array, .* got the list \[1\].\nMake an array"),
         (lambda x: fill[1, 1](x.astype("M8[s]"), 1), r"cannot use dtype datetime64\[s\]"),
         (lambda x: fill[1, 1](x, 2**64), "value needs an integer of at most 64 bits"),
+        (lambda x: fill[1, 1](x, value=1), "takes its arguments by position, got value="),
         (lambda x: fill.forall(-1), "needs a count of at least 0"),
         (lambda x: saxpy[1, 1](1, x, x), r"takes \(float32, float32\[::1\], float32\[:\]\), got"),
         (lambda x: test_cuda.scratch[1, 1](), r"scratch\(\) is a device function"),
@@ -120,12 +121,12 @@ def test_building_needs_each_type():
 def test_a_signature_sets_the_types_of_numbers_and_keeps_the_globals():
     offset = 1
 
-    @cuda.jit(["void(float64[:], int8)", "void(float64[:], float32)"])
+    @cuda.jit(["void(float64[:], int32)", "void(float64[:], float32)"])
     def kernel(x, n: int):
         x[0] = n + offset
 
     offset = 2
-    assert "signed char n" in kernel.cuda_source(np.zeros(1), 3)
+    assert "int n)" in kernel.cuda_source(np.zeros(1), 3)
     assert "x_(0) = double(n + 1.0f);" in kernel.cuda_source(np.zeros(1), 3.5)
 
 
@@ -149,6 +150,7 @@ def greet():
     print("thread", cuda.grid(1), 0.5)
 
 
+@pytest.mark.filterwarnings("ignore:this uint8 arithmetic wraps")
 def test_the_gpus_code_is_plain(nvcc, tmp_path):
     """What runs on the simulator must build for a GPU, where views must cost nothing."""
     rows = cuda.int64[:, ::1]

@@ -91,6 +91,7 @@ def place_of(comment):
     return f"{__file__}:{number}"
 
 
+@pytest.mark.filterwarnings("ignore:this uint8 arithmetic wraps")
 @pytest.mark.parametrize(
     ("which", "problem", "comments"),
     [
