@@ -70,6 +70,11 @@ else:
         return __all__
 
 
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext ctypes_bridge` calls."""
+    importlib.import_module(".tools.notebook", __name__).install(shell)
+
+
 __version__ = "0.1.0"
 
 __all__ = [

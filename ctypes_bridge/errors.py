@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
+
+from .display import html_table
 
 
 class Error(Exception):
@@ -48,6 +51,12 @@ class CudaError(Error):
 
 class KernelFault(CudaError):
     """The simulator found a bug in a kernel."""
+
+    def _repr_html_(self) -> str:
+        """A row for each finding, beside the lines of source that follow it."""
+        parts = (part.partition("\n") for part in re.split(r"\n(?! )", str(self)))
+        rows = ((finding, places.strip()) for finding, _, places in parts)
+        return html_table("KernelFault", rows)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

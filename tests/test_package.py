@@ -12,6 +12,7 @@ import ctypes_bridge as cb
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "ctypes_bridge"
 LAYERS = [
+    "display",
     "errors",
     "abi",
     "compiler",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..abi.names import canonical, split_overload, template_of
+from ..display import html_table
 from ..errors import UnknownNameError, suggestion
 from .host_function import HostFunction
 from .kernel import Kernel
@@ -71,6 +72,13 @@ class Library:
         lines = [f"  {each.kind:<7}{each}" for each in manifest.functions]
         lines += [f"  kernel {name}<...>" for name in manifest.templates]
         return "\n".join([f"<Library {self.path} for {manifest.backend}", *lines]) + ">"
+
+    def _repr_html_(self) -> str:
+        manifest = self._module.manifest
+        rows: list[tuple[str, object]] = [(each.kind, each) for each in manifest.functions]
+        rows += [("template", f"{name}<...>") for name in manifest.templates]
+        rows += [("variable", each.type.declare(each.name)) for each in manifest.variables]
+        return html_table(f"{self.path.name}, for {manifest.backend}", rows)
 
     def _find(self, text: str) -> Function | Overloads:
         name, parameters = split_overload(text)

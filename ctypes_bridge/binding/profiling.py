@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import html
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..abi.lines import Place
+from ..display import html_table
 from ..errors import ArgumentError
 from ..runtime.reports import listening
 from ..runtime.selection import is_sim
@@ -62,7 +62,7 @@ class MemoryProfile:
     def __repr__(self) -> str:
         parts = []
         for file, rows in self._listings():
-            table = [_HEADING, *((str(each.line), *each._cells(), each.text) for each in rows)]
+            table = [_HEADING, *map(_row, rows)]
             number, left, right = (max(len(row[i]) for row in table) for i in range(3))
             lines = (
                 f"{a:>{number}}  {b:<{left}}  {c:<{right}} | {d}".rstrip() for a, b, c, d in table
@@ -71,21 +71,12 @@ class MemoryProfile:
         return "\n\n".join(parts) or _EMPTY
 
     def _repr_html_(self) -> str:
-        def row(tag: str, cells: tuple[str, ...], waste: float = 0) -> str:
-            style = 'style="text-align: left; white-space: pre; padding: 0 0.6em"'
-            inside = "".join(f"<{tag} {style}>{html.escape(cell)}</{tag}>" for cell in cells)
-            return f'<tr style="background: rgba(230, 60, 20, {0.6 * waste:.2f})">{inside}</tr>'
-
-        tables = [
-            f'<table style="font-family: monospace">'
-            f"<caption>{html.escape(os.path.basename(file))}</caption>"
-            + row("th", _HEADING)
-            + "".join(
-                row("td", (str(each.line), *each._cells(), each.text), each.waste) for each in rows
+        tables = (
+            html_table(
+                os.path.basename(file), map(_row, rows), _HEADING, [each.waste for each in rows]
             )
-            + "</table>"
             for file, rows in self._listings()
-        ]
+        )
         return "".join(tables) or _EMPTY
 
     def _listings(self) -> Iterator[tuple[str, list[LineProfile]]]:
@@ -117,6 +108,10 @@ class MemoryProfile:
             totals.global_requests += requests
             totals.sectors += actual
             totals.ideal_sectors += ideal
+
+
+def _row(line: LineProfile) -> tuple[str, str, str, str]:
+    return str(line.line), *line._cells(), line.text
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import ctypes
 import re
 from dataclasses import dataclass, field
 
+from ..display import html_table
 from ..errors import BuildError, CudaError
 from .attributes import ATTRIBUTES
 from .backend import Backend
@@ -39,6 +40,13 @@ class DeviceInfo:
     attributes: dict[str, int] = field(repr=False)
 
     def __str__(self) -> str:
+        lines = (f"  {label:<20}{value}" for label, value in self._rows().items())
+        return "\n".join([f"Device {self.index}: {self.name}", *lines])
+
+    def _repr_html_(self) -> str:
+        return html_table(f"Device {self.index}: {self.name}", self._rows().items())
+
+    def _rows(self) -> dict[str, object]:
         used = "an unknown amount" if self.used_memory is None else readable_size(self.used_memory)
         rows = {
             "CUDA": f"driver {self.driver_version}, toolkit {self.toolkit_version or 'not found'}",
@@ -57,15 +65,19 @@ class DeviceInfo:
                 f"simulated {self.driver_version}, toolkit {self.toolkit_version or 'not needed'}"
             )
             rows["peak bandwidth"] = f"{rows['peak bandwidth']} (nominal, like the clock rate)"
-        lines = (f"  {label:<20}{value}" for label, value in rows.items())
-        return "\n".join([f"Device {self.index}: {self.name}", *lines])
+        return rows
+
+
+class _Devices(list[DeviceInfo]):
+    def _repr_html_(self) -> str:
+        return "".join(each._repr_html_() for each in self)
 
 
 def devices() -> list[DeviceInfo]:
     """The devices of the active backend."""
     backend = backend_named(None)
     toolkit = toolkit_version()
-    return [_describe(backend, index, toolkit) for index in range(backend.device_count())]
+    return _Devices(_describe(backend, index, toolkit) for index in range(backend.device_count()))
 
 
 def toolkit_version() -> str | None:

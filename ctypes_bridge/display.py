@@ -1,0 +1,25 @@
+"""HTML tables, for notebooks. All that goes into one stays text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+_CELL = 'style="text-align: left; white-space: pre-wrap; padding: 0 0.6em"'
+
+
+def html_table(
+    caption: str,
+    rows: Iterable[Sequence[object]],
+    heading: Sequence[str] = (),
+    heat: Sequence[float] = (),
+) -> str:
+    """`heat` colours each row, from 0 to 1."""
+    from html import escape
+
+    def row(tag: str, cells: Sequence[object], share: float = 0) -> str:
+        inside = "".join(f"<{tag} {_CELL}>{escape(str(cell))}</{tag}>" for cell in cells)
+        return f'<tr style="background: rgba(230, 60, 20, {0.6 * share:.2f})">{inside}</tr>'
+
+    body = (row("td", cells, *heat[i : i + 1]) for i, cells in enumerate(rows))
+    head = f"<caption>{escape(caption)}</caption>" + (row("th", heading) if heading else "")
+    return f'<table style="font-family: monospace">{head}{"".join(body)}</table>'
