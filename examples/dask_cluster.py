@@ -1,5 +1,7 @@
 """Runs a kernel over a chunked array, on a Dask cluster whose workers have one GPU each."""
 
+import os
+
 import dask.array as da
 import numpy as np
 from distributed import Client, Nanny, Scheduler, SpecCluster
@@ -41,7 +43,9 @@ def collatz_steps(count: int, chunk_size: int) -> da.Array:
 
 
 if __name__ == "__main__":
-    gpus = [{"CUDA_VISIBLE_DEVICES": str(i)} for i in range(len(cb.devices()))]
+    every = ",".join(str(each.index) for each in cb.devices())
+    ours = os.environ.get("CUDA_VISIBLE_DEVICES", every).split(",")
+    gpus = [{"CUDA_VISIBLE_DEVICES": each} for each in ours]
     with local_cluster([{}, {}] if cb.is_sim() else gpus) as cluster, Client(cluster):
         longest = collatz_steps(100_000, 10_000).max().compute()
     assert longest == 350

@@ -30,6 +30,7 @@ class Call:
     ) -> None:
         self.signature = signature
         self.footprint = Footprint(module.backend)
+        self.footprint.kept += [module] if module.arrival else []
         self.packet = bytearray(packet_size(signature))
         arguments = self._with_defaults(arguments)
         rooms = []

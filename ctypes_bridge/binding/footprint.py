@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..runtime.backend import Backend
 from ..runtime.block import Block
@@ -30,7 +30,7 @@ class Footprint:
         self._context: Context | None = None
         self._device: int | None = None
         self._blocks: list[Block] = []
-        self._stream: Stream | None = None
+        self._streams: list[Stream] = []
         self._sources: set[StreamSource] = set()
         self._default_streams: list[tuple[bytearray, int]] = []
         self.stream_handle = 0
@@ -54,7 +54,7 @@ class Footprint:
         if stream is None:
             return 0
         self._use_context(stream._context)
-        self._stream = stream
+        self._streams.append(stream)
         return stream.handle
 
     def use_event(self, event: Event) -> None:
@@ -99,13 +99,18 @@ class Footprint:
                 return
             # A host function may use the default stream, whichever it is given.
             needs_default = not is_kernel or not self.staging.is_empty
-            route = Route(context, self._stream, self._blocks, self._sources, needs_default)
+            streams: Sequence[Stream | None] = self._streams or [None]
+            route, *more = (
+                Route(context, each, self._blocks, self._sources, needs_default) for each in streams
+            )
             if unrecordable:
                 route.check_not_captured(unrecordable)
             self._blocks += [array._block for array in self.staging.copy_in(context)]
-            for block in self._blocks if self._stream or not is_kernel else ():
+            for block in self._blocks if self._streams or not is_kernel else ():
                 block.expose(after_default_stream=is_kernel)
-            with route as self.stream_handle:
+            with route as self.stream_handle, contextlib.ExitStack() as others:
+                for each in more:
+                    others.enter_context(each)
                 for target, offset in self._default_streams if route.is_captured else ():
                     target[offset : offset + 8] = route.handle.to_bytes(8, "little")
                 yield context

@@ -6,7 +6,7 @@ import contextlib
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..abi.compatibility import check_fits_gpus
 from ..abi.manifest import Manifest
@@ -14,9 +14,12 @@ from ..abi.packet import HOST_FAILED, KERNEL_FAULT
 from ..abi.signature import Signature
 from ..errors import ArgumentError, CudaError, Error, HostError, KernelFault, LoadError
 from ..runtime.context import Context
-from ..runtime.driver import launches_are_synchronous
+from ..runtime.driver import ForkedError, launches_are_synchronous
 from ..runtime.selection import backend_named
 from ..runtime.simulator import offer_runtime
+
+if TYPE_CHECKING:
+    from .pickling import Arrival
 
 # The simulated device that has each loaded library's variables.
 _homes: dict[int, int] = {}
@@ -26,12 +29,14 @@ class Module:
     """`path` is the file as the user knows it. `handle` may be that of a copy of its `content`."""
 
     declared: Manifest | None = None
+    arrival: Arrival | None = None
+    latest_context: Context | None = None
 
     def __init__(self, manifest: Manifest, path: Path, handle: ctypes.CDLL, content: bytes) -> None:
         self.content = content
         self.manifest = manifest
         self.path = path
-        self.backend = backend = backend_named(manifest.backend)
+        self.backend = backend_named(manifest.backend)
         self.is_synchronous = launches_are_synchronous()
         self._handle = handle
         self.reporter = None
@@ -40,9 +45,8 @@ class Module:
 
             offer_runtime(handle)
             self.reporter = reporter_for(handle, content if manifest.checked else b"")
-        elif backend.is_available():
-            version = backend.driver.get("cuDriverGetVersion", result=ctypes.c_int)
-            check_fits_gpus(manifest, backend.architectures(), version, str(path))
+        else:
+            self._check_fits_gpus()
 
     def __reduce__(self) -> tuple[Any, ...]:
         from .pickling import pack, unpack
@@ -55,10 +59,15 @@ class Module:
         has_one_home = (
             self.reporter and self.manifest.device_state and self.backend.device_count() > 1
         )
-        return bool(self.is_synchronous or self.manifest.checked or has_one_home)
+        return bool(self.is_synchronous or self.manifest.checked or has_one_home or self.arrival)
 
-    def check_device(self, device: int) -> None:
+    def receive(self, arrival: Arrival) -> None:
+        self.arrival = arrival
+        _homes.pop(self._handle._handle, None)
+
+    def use_in(self, context: Context) -> None:
         """Each GPU has its own copy of a library's variables, and the simulator has just one."""
+        device = context.device
         if self.reporter and self.manifest.device_state:
             home = _homes.setdefault(self._handle._handle, device)
             if device != home:
@@ -67,6 +76,9 @@ class Module:
                     f"which is on device {home}. For device {device}, build the library again with "
                     f'defines={{"DEVICE": {device}}}.'
                 )
+        if self.arrival:
+            self.arrival.settle(self, context)
+        self.latest_context = context
 
     def entry(self, symbol: str) -> Any:
         """A C function. Entry points take only bytes and ctypes buffers, so need no argtypes."""
@@ -87,7 +99,7 @@ class Module:
         """Note a call, for the report of a later fault, and wait for it if launches are to."""
         waits = self.is_synchronous and context is not None and not context.recording
         if context:
-            self.check_device(context.device)
+            self.use_in(context)
             if waits:
                 context.driver.recent.clear()
             context.driver.recent.append(name)
@@ -102,6 +114,14 @@ class Module:
     def describe(self, status: int) -> int:
         """Treat a `cudaError_t` as the status of the last call."""
         return int(self.entry("cb_describe_status")(status))
+
+    def _check_fits_gpus(self) -> None:
+        """A forked child hears of its plight at its first call, since a pool would lose it here."""
+        backend = self.backend
+        with contextlib.suppress(ForkedError):
+            if backend.is_available():
+                version = backend.driver.get("cuDriverGetVersion", result=ctypes.c_int)
+                check_fits_gpus(self.manifest, backend.architectures(), version, str(self.path))
 
     def error_text(self, status: int) -> str:
         text = self.entry("cb_error_text")

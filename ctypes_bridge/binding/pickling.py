@@ -1,23 +1,30 @@
-"""Lets a library travel to another process, with its binary and the values of its variables."""
+"""Lets a library travel to another process, with its binary and the values of its variables.
+
+A worker gets the same library with each task, and a process can never unload one. So a library with
+no variables loads once. One with variables loads once for each copy that is alive at the same time.
+"""
 
 from __future__ import annotations
 
-import pickle
+import ctypes
 import threading
-from dataclasses import dataclass
+import weakref
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from ..abi.examination import check_fits_this_machine, examine
-from ..abi.manifest import Manifest
+from ..abi.manifest import Manifest, Variable
+from ..abi.types import CType
 from ..compiler.files import digest
+from ..runtime.array import DeviceArray
+from ..runtime.context import Context
 from .module import Module
 from .opening import open_copy
-from .tables import Globals
+from .tables import variable_in
 from .values import holds_pointers
-
-# A worker gets the same library with each task, and loads it once.
-_restored: dict[str, Module] = {}
-_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -31,42 +38,99 @@ class Parcel:
     values: dict[str, bytes]
 
 
+@dataclass
+class _Instance:
+    """One load of a library. `initial` has its variables as they were at first, by context."""
+
+    handle: ctypes.CDLL
+    initial: dict[int, dict[str, bytes]] = field(default_factory=dict)
+
+
+_unused: defaultdict[str, list[_Instance]] = defaultdict(list)
+_loads: defaultdict[str, int] = defaultdict(int)
+_lock = threading.Lock()
+
+
+class Arrival:
+    """Gives a copy its values in each context that it is used in. Until then it needs no device."""
+
+    def __init__(self, instance: _Instance, values: dict[str, bytes]) -> None:
+        self.values = values
+        self._instance = instance
+        self._settled: set[int] = set()
+        self._lock = threading.Lock()
+
+    def settle(self, module: Module, context: Context) -> None:
+        with self._lock, context.entered():
+            if context.id in self._settled:
+                return
+            # The simulator's devices share one copy.
+            key = context.id if module.backend.name == "gpu" else 0
+            if key not in self._instance.initial:
+                self._instance.initial[key] = _read(module, context)
+            for variable in _changeable(module):
+                initial = np.frombuffer(self._instance.initial[key][variable.name], np.uint8)
+                given = np.frombuffer(self.values.get(variable.name, initial.data), np.uint8)
+                content = np.where(_pointer_bytes(variable.type), initial, given)
+                _bytes_of(module, variable, context).set(content)
+            self._settled.add(context.id)
+
+
 def pack(module: Module) -> Parcel:
-    variables, values = module.manifest.variables, {}
-    if variables and module.backend.is_available():
-        # An address would mean nothing there.
-        names = [
-            each.name
-            for each in variables
-            if each.type.size and not (each.type.const or holds_pointers(each.type))
-        ]
-        values = {name: Globals(module)[name].get().tobytes() for name in names}
+    context, values = module.latest_context, module.arrival.values if module.arrival else {}
+    if _changeable(module) and (context or (not module.arrival and module.backend.is_available())):
+        values = _read(module, context or module.backend.current_context())
     source = module.reporter.source if module.reporter else ""
     return Parcel(str(module.path), module.content, source, module.declared, values)
 
 
 def unpack(parcel: Parcel) -> Module:
-    identity = digest(parcel.content + pickle.dumps((repr(parcel.declared), parcel.values)))
-    with _lock:
-        if identity not in _restored:
-            _restored[identity] = _load(parcel, identity)
-        return _restored[identity]
-
-
-def _load(parcel: Parcel, identity: str) -> Module:
     path, examined = Path(parcel.path), examine(parcel.content, parcel.path)
     check_fits_this_machine(examined.binary, parcel.path)
-    handle = open_copy(path, parcel.content, examined, identity)
+    identity = digest(parcel.content)
+    has_variables = bool(examined.manifest and examined.manifest.device_state)
+    with _lock:
+        unused = _unused[identity]
+        if not unused:
+            _loads[identity] += 1
+            name = f"{identity}-{_loads[identity]}"
+            unused.append(_Instance(open_copy(path, parcel.content, examined, name)))
+        instance = unused.pop() if has_variables else unused[0]
     module: Module
     if parcel.declared:
         from .declared import DeclaredModule
 
-        module = DeclaredModule(parcel.declared, examined, path, handle, parcel.content)
+        module = DeclaredModule(parcel.declared, examined, path, instance.handle, parcel.content)
     else:
         assert examined.manifest is not None
-        module = Module(examined.manifest, path, handle, parcel.content)
+        module = Module(examined.manifest, path, instance.handle, parcel.content)
     if module.reporter:
         module.reporter.source = parcel.source
-    for name, content in parcel.values.items():
-        Globals(module)[name].reshape(-1).view("u1").set(memoryview(content))
+    if has_variables:
+        module.receive(Arrival(instance, parcel.values))
+        weakref.finalize(module, unused.append, instance)
     return module
+
+
+def _changeable(module: Module) -> list[Variable]:
+    return [each for each in module.manifest.variables if each.type.size and not each.type.const]
+
+
+def _read(module: Module, context: Context) -> dict[str, bytes]:
+    return {
+        each.name: _bytes_of(module, each, context).get().tobytes() for each in _changeable(module)
+    }
+
+
+def _bytes_of(module: Module, variable: Variable, context: Context) -> DeviceArray:
+    return variable_in(module, variable, context).reshape(-1).view(np.uint8)
+
+
+def _pointer_bytes(ctype: CType) -> np.typing.NDArray[np.bool_]:
+    """An address would mean nothing in another process, so those bytes stay as they were there."""
+    if ctype.kind == "array" and holds_pointers(ctype):
+        return np.tile(_pointer_bytes(ctype.inner), ctype.size // ctype.inner.size)
+    found = np.full(ctype.size, ctype.is_address)
+    for each in ctype.fields if ctype.kind == "struct" else ():
+        found[each.offset : each.offset + each.type.size] |= _pointer_bytes(each.type)
+    return found

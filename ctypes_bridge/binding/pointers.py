@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -12,16 +13,17 @@ from ..abi.dtypes import dtype_of
 from ..abi.signature import Memory
 from ..abi.types import CType
 from ..errors import ArgumentError
+from ..runtime.adoption import returned
 from ..runtime.array import DeviceArray
 from ..runtime.foreign import (
     ForeignArray,
-    Unusable,
+    UnusableArrayError,
     as_numpy,
     default_stream,
     foreign_array,
     is_pycuda_allocation,
 )
-from ..runtime.frameworks import StreamSource
+from ..runtime.frameworks import StreamSource, Torch, framework_of
 from ..runtime.host_arrays import HostArray, is_masked
 from ..runtime.host_memory import is_readable
 from ..runtime.sharing import borrow
@@ -52,16 +54,20 @@ class PointerWriter:
         if pointee.kind == "opaque" and pointee.size and pointee.name in self.types:
             pointee = replace(self.types[pointee.name], const=pointee.const)
             ctype = replace(ctype, element=pointee)
-        self.room = None
+        self.room, is_tensor = None, isinstance(framework_of(value), Torch)
         try:
-            host = self._as_host_array(pointee, as_numpy(value))
+            value = as_numpy(value) if self.memory == "host" else returned(as_numpy(value))
+            host = self._as_host_array(pointee, value)
             address = self._address_of(ctype, value) if host is None else 0
-        except Unusable as error:
+            is_in_place = host is not None and self._is_usable_in_place(pointee, host)
+        except UnusableArrayError as error:
             raise Mismatch(f"is {shown(value)} that cannot be used here ({error.reason})") from None
+        except Mismatch as mismatch:
+            raise _for_tensor(mismatch) if is_tensor else mismatch from None
         if host is None:
             if ctype.is_stream and not address:
                 self.footprint.leave_stream_open(target, offset)
-        elif self._is_usable_in_place(pointee, host):
+        elif is_in_place:
             self.footprint.staging.leave_in_place(host, not pointee.const)
             address = host.ctypes.data
             self.footprint.slices.append((address, host.nbytes))
@@ -202,8 +208,9 @@ class PointerWriter:
             )
         if array.nbytes:
             self._raw(array.address, value, is_device_memory=True, source=array.source)
+            self.footprint.kept.append(array.owner)
             if array.lease is not None:
-                self.footprint.use_block(borrow(array, value, self.backend))
+                self.footprint.use_block(borrow(array, self.backend))
         self.room = array.nbytes
         return array.address
 
@@ -255,3 +262,8 @@ class PointerWriter:
             f"needs an array or an address, and {shown(value)} is no address, or was freed",
             "Check the order of the arguments, and keep an allocation alive while it is in use.",
         )
+
+
+def _for_tensor(mismatch: Mismatch) -> Mismatch:
+    mismatch.remedy = re.sub(r"astype\((np|ml_dtypes)\.", "to(torch.", mismatch.remedy)
+    return mismatch

@@ -13,6 +13,7 @@ from ..abi.types import CType
 from ..errors import ArgumentError, UnknownNameError, suggestion
 from ..runtime.array import DeviceArray
 from ..runtime.block import Block
+from ..runtime.context import Context
 from .module import Module
 
 _Row = TypeVar("_Row")
@@ -47,6 +48,22 @@ class _Table(Mapping[str, _Value], Generic[_Row, _Value]):
         )
 
 
+class _VariableBlock(Block):
+    """The memory is the library's, and a copy of one that is dropped passes it on."""
+
+    module: Module
+
+
+def variable_in(module: Module, variable: Variable, context: Context) -> DeviceArray:
+    found = ctypes.c_uint64()
+    with context.entered():
+        if status := module.entry(f"cb_locate_{variable.symbol}")(ctypes.byref(found)):
+            raise module.error(status, f"Locating {variable.name}")
+    block = _VariableBlock(context, found.value, variable.type.size)
+    block.module = module
+    return DeviceArray(block, found.value, (), dtype_of(variable.type), variable.type.const)
+
+
 class Globals(_Table[Variable, DeviceArray]):
     """Each `__constant__`, `__device__` and `__managed__` variable, as an array over its memory."""
 
@@ -59,12 +76,8 @@ class Globals(_Table[Variable, DeviceArray]):
         if variable.type.size == 0:
             raise ArgumentError(f"{name} has no size that the compiler knows.")
         context = module.backend.current_context()
-        module.check_device(context.device)
-        found = ctypes.c_uint64()
-        if status := module.entry(f"cb_locate_{variable.symbol}")(ctypes.byref(found)):
-            raise module.error(status, f"Locating {name}")
-        block = Block(context, found.value, variable.type.size)
-        return DeviceArray(block, found.value, (), dtype_of(variable.type), variable.type.const)
+        module.use_in(context)
+        return variable_in(module, variable, context)
 
     def __setitem__(self, name: str, value: Any) -> None:
         self[name].set(value)

@@ -12,7 +12,7 @@ from ..binding.kernel import Kernel
 from ..binding.mismatch import Mismatch, needs, shown
 from ..runtime.array import DeviceArray
 from ..runtime.backend import Backend
-from ..runtime.foreign import ForeignArray, Unusable, as_numpy, foreign_array
+from ..runtime.foreign import ForeignArray, UnusableArrayError, as_numpy, foreign_array
 from ..runtime.host_arrays import interned
 from ..runtime.selection import backend_named
 from ..runtime.sharing import borrow
@@ -41,7 +41,7 @@ def flatten(value: Any, flat: list[Any]) -> Type:
         return _flatten_array(value, flat)
     except Refusal as refusal:
         raise Mismatch(f"is {shown(value)}, and {str(refusal)[:-1]}") from None
-    except Unusable as error:
+    except UnusableArrayError as error:
         raise Mismatch(f"is {shown(value)} that cannot be used here ({error.reason})") from None
 
 
@@ -74,7 +74,7 @@ def _strided(owner: object, array: ForeignArray) -> list[Any]:
     count = 1 + sum(
         (size - 1) * max(step, 0) for size, step in zip(array.shape, steps, strict=True)
     )
-    block = borrow(replace(array, shape=(count,), strides=None), owner, backend_named(None))
+    block = borrow(replace(array, shape=(count,), strides=None), backend_named(None))
     covering = DeviceArray(block, array.address, (count,), array.dtype, array.is_readonly)
     return [covering, *array.shape, *steps]
 

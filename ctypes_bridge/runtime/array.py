@@ -12,12 +12,9 @@ from numpy.typing import DTypeLike
 from ..abi.dtypes import DType
 from ..errors import ArgumentError
 from . import sharing, transfer
-from .backend import Backend
 from .block import Block
 from .context import Context
-from .foreign import as_numpy, foreign_array
 from .host_arrays import HostArray, Shape, checked_dtype, checked_shape, host_array, interned
-from .selection import GPU
 
 
 class Form(NamedTuple):
@@ -40,26 +37,6 @@ def new_array(context: Context, form: Form) -> DeviceArray:
     array._shape, array._dtype, array._size, nbytes = form
     array._block = block = context.pool.take(nbytes)
     array._address, array._key, array._readonly = block.address, array._dtype, False
-    return array
-
-
-def as_array(value: Any) -> Any:
-    """Another library's array as a DeviceArray or NumPy array that shares it. All else stays."""
-    if isinstance(value, (DeviceArray, np.ndarray)):
-        return value
-    if (foreign := foreign_array(value)) is None:
-        return as_numpy(value)
-    if not foreign.is_contiguous:
-        raise ArgumentError(
-            "This array is not contiguous in C order. Pass a contiguous copy of it."
-        )
-    block, dtype = sharing.borrow(foreign, value, GPU), checked_dtype(foreign.dtype)
-    return DeviceArray(block, foreign.address, foreign.shape, dtype, foreign.is_readonly)
-
-
-def _unpickled(backend: Backend, host: HostArray) -> DeviceArray:
-    array = DeviceArray._allocate(backend.current_context(), host.shape, host.dtype)
-    array.set(host)
     return array
 
 
@@ -182,7 +159,11 @@ class DeviceArray:
         """
         if self._readonly:
             raise ArgumentError("This array is read-only. Change a copy() of it.")
-        if isinstance(source := as_array(source), DeviceArray):
+        if type(source) not in (DeviceArray, np.ndarray):
+            from .adoption import as_array
+
+            source = as_array(source)
+        if isinstance(source, DeviceArray):
             self._check_matches(source, "the source")
             transfer.copy(
                 self._block, self._address, source._block, source._address, self.nbytes, stream
@@ -281,7 +262,9 @@ class DeviceArray:
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._block.context.backend, self.get())
+        from .adoption import unpickled
+
+        return unpickled, (self._block.context.backend, self.get())
 
     def __repr__(self) -> str:
         context = self._block.context

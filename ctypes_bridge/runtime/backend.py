@@ -55,6 +55,10 @@ class Backend:
         return self._started[0] is not None
 
     @property
+    def has_started(self) -> bool:
+        return bool(self._started)
+
+    @property
     def driver(self) -> Driver:
         driver = self._started[0] if self.is_available() else None
         if driver is None:
@@ -93,6 +97,12 @@ class Backend:
         if is_main:
             self._main_context = context
         return context
+
+    def restore(self, handle: int) -> None:
+        """Make a context current again, or with 0 none."""
+        self.driver.call("cuCtxSetCurrent", handle)
+        if threading.current_thread() is threading.main_thread():
+            self._main_context = self.context_with_handle(handle) if handle else None
 
     def context_with_handle(self, handle: int) -> Context:
         """A context that the driver has just named, and so is alive."""

@@ -10,11 +10,13 @@ from numpy.typing import DTypeLike
 
 from ..errors import ArgumentError
 from . import transfer
-from .array import DeviceArray, as_array
+from .adoption import as_array
+from .array import DeviceArray
 from .foreign import as_numpy, foreign_array, is_device_memory
 from .host_arrays import HostArray, Shape, checked_dtype, checked_shape, host_array
 from .pinned import PinnedPages
 from .selection import GPU, current_context
+from .sharing import context_for
 
 
 def empty(shape: int | Shape, dtype: DTypeLike = np.float64) -> DeviceArray:
@@ -42,10 +44,7 @@ def empty_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
     if isinstance(other, DeviceArray):
         context = other._block.context
     elif foreign:
-        other, context = (
-            foreign,
-            GPU.context_of(foreign.address) if foreign.nbytes else GPU.current_context(),
-        )
+        other, context = foreign, context_for(foreign, GPU)
     else:
         other, context = as_numpy(other), current_context()
         other = other if isinstance(other, np.ndarray) else host_array(other)

@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from ..abi.dtypes import DType, bfloat16
-from .host_arrays import Shape
+from .host_arrays import HostArray, Shape
 
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 
 _VERSION = (1, 0)
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
 _BFLOAT = 4
-_READ_ONLY = 1
+_READ_ONLY, _IS_COPIED = 1, 2
 
 
 class Tensor(ctypes.Structure):
@@ -65,6 +65,14 @@ class _Memory:
         self.owner, self.__array_interface__ = owner, interface
 
 
+def view_of(
+    owner: object, data: tuple[int, bool], shape: Shape, dtype: DType, strides: Shape | None = None
+) -> HostArray:
+    """A NumPy array over `data`, which is an address and whether it is read-only."""
+    interface = {"version": 3, "shape": shape, "strides": strides, "typestr": f"|V{dtype.itemsize}"}
+    return np.asarray(_Memory(owner, interface | {"data": data})).view(dtype)
+
+
 def capsule_from(producer: Any, stream: int) -> object:
     """The producer makes `stream` wait for the array. The capsule, unconsumed, frees it once."""
     try:
@@ -92,17 +100,20 @@ def capsule_for(
     dtype: DType,
     device: tuple[int, int],
     max_version: tuple[int, int] | None,
+    is_copy: bool,
 ) -> object:
-    """`data` is the address, and whether it is read-only."""
     is_bfloat = dtype.name == "bfloat16"
-    interface = {"version": 3, "shape": shape, "typestr": "<u2" if is_bfloat else dtype.str}
-    array: Any = np.asarray(_Memory(owner, interface | {"data": data}))
+    array: Any = view_of(owner, data, shape, np.dtype(np.uint16) if is_bfloat else dtype)
     has_versions = max_version and np.lib.NumpyVersion(np.__version__) >= "2.1.0"
     capsule = array.__dlpack__(max_version=max_version) if has_versions else array.__dlpack__()
     tensor, _ = contents(capsule)
     tensor.data, (tensor.device_type, tensor.device) = data[0], device
     if is_bfloat:
         tensor.code = _BFLOAT
+    if is_copy and has_versions and max_version and max_version[0]:
+        _Versioned.from_address(
+            ctypes.addressof(tensor) - _Versioned.tensor.offset
+        ).flags |= _IS_COPIED
     return capsule
 
 

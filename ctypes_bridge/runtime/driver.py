@@ -23,8 +23,8 @@ LEGACY_STREAM = 1
 RELAXED_CAPTURE = 2  # The capturing thread may still allocate, and load kernels.
 
 _FORKED = (
-    "This process was forked after CUDA had started, and so cannot use it. Start processes with "
-    'multiprocessing.get_context("spawn"), or fork before the first array is made or library built.'
+    "This process was forked after CUDA or its simulator had started, and so cannot use it. Start "
+    'processes with multiprocessing.get_context("spawn"), or fork before the first use.'
 )
 
 # After one of these, a context can do nothing more.
@@ -90,6 +90,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 # CUpointer_attribute: context, memory type, buffer id, is managed, device, range start and size.
 _POINTER_ATTRIBUTES = (c_int * 7)(1, 2, 7, 8, 9, 11, 12)
 _HOST_MEMORY = 1
+
+
+class ForkedError(CudaError):
+    """This process cannot use the driver that its parent started."""
 
 
 @dataclass(frozen=True)
@@ -233,7 +237,7 @@ class Driver:
 
 
 def _refuse_fork(*_: object) -> int:
-    raise CudaError(_FORKED, _NOT_INITIALIZED, "CUDA_ERROR_NOT_INITIALIZED")
+    raise ForkedError(_FORKED, _NOT_INITIALIZED, "CUDA_ERROR_NOT_INITIALIZED")
 
 
 SYNC_VARIABLE = "CTYPES_BRIDGE_SYNC"

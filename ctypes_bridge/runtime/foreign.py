@@ -15,15 +15,15 @@ from ..errors import ArgumentError
 from . import dlpack
 from .driver import LEGACY_STREAM
 from .frameworks import StreamSource, Torch, framework_of, package_of
-from .host_arrays import Shape
+from .host_arrays import HostArray, Shape
 
 
 @dataclass(frozen=True)
 class ForeignArray:
     """An array on a GPU. `strides` count bytes, and may be None for C order.
 
-    `source` gives the stream that works on it. `lease` is a DLPack capsule, without which the owner
-    may reuse the memory at once, on a stream that we cannot know.
+    `source` gives the stream that works on it, and `owner` keeps it alive. `lease` is a DLPack
+    capsule, without which its library may reuse the memory at once, on a stream of its own.
     """
 
     address: int
@@ -32,7 +32,9 @@ class ForeignArray:
     dtype: DType
     is_readonly: bool
     source: StreamSource
+    owner: object
     lease: object = None
+    device: int | None = None
 
     @property
     def nbytes(self) -> int:
@@ -73,7 +75,7 @@ def as_numpy(value: Any) -> Any:
         return value
     with _explained(value):
         if isinstance(torch := framework_of(value), Torch):
-            return value if value.is_cuda else torch.on_host(value)
+            return value if value.is_cuda else _on_host(value, torch)
         if _dlpack_device(value) != dlpack.CPU or package_of(type(value)) == "ctypes_bridge":
             return value
         return np.asarray(value) if _is_jax(value) else np.from_dlpack(value)
@@ -96,7 +98,7 @@ def default_stream(device: int) -> int:
     return 0
 
 
-class Unusable(ArgumentError):
+class UnusableArrayError(ArgumentError):
     """`reason` says why another library's array cannot be shared."""
 
     reason = ""
@@ -106,9 +108,11 @@ class Unusable(ArgumentError):
 def _explained(value: object) -> Iterator[None]:
     try:
         yield
+    except UnusableArrayError:
+        raise
     except (ValueError, KeyError, TypeError, RuntimeError, BufferError) as cause:
         reason = str(cause) if type(cause) is ValueError else f"{type(cause).__name__}: {cause}"
-        error = Unusable(f"This {type(value).__name__} cannot be shared ({reason}).")
+        error = UnusableArrayError(f"This {type(value).__name__} cannot be shared ({reason}).")
         error.reason = reason
         raise error from None
 
@@ -116,10 +120,26 @@ def _explained(value: object) -> Iterator[None]:
 def _from_tensor(tensor: Any, torch: Torch) -> ForeignArray:
     """Its own interface refuses tensors that need gradients, and knows no bfloat16."""
     dtype, address = torch.dtype_of(tensor), tensor.data_ptr()
-    if tensor.numel() and not address:
+    if tensor.numel() and not (address and tensor.untyped_storage().nbytes()):
         raise ValueError("it has no memory")
-    strides = tuple(stride * dtype.itemsize for stride in tensor.stride())
-    return ForeignArray(address, tuple(tensor.shape), strides, dtype, False, torch.stream)
+    shape, strides = tuple(tensor.shape), tuple(each * dtype.itemsize for each in tensor.stride())
+    repeats = any(size > 1 and not stride for size, stride in zip(shape, strides, strict=True))
+    owner = tensor.detach()  # The tensor itself may be given other memory, as by Module.half().
+    return ForeignArray(
+        address, shape, strides, dtype, repeats, torch.stream, owner, device=tensor.device.index
+    )
+
+
+def _on_host(tensor: Any, torch: Torch) -> HostArray:
+    """Its own numpy() would fix the tensor's size for good."""
+    if not tensor.is_cpu:
+        raise ValueError(f"it is on the device {tensor.device}")
+    found = _from_tensor(tensor, torch)
+    if not found.nbytes:
+        return np.empty(found.shape, found.dtype)
+    return dlpack.view_of(
+        found.owner, (found.address, found.is_readonly), found.shape, found.dtype, found.strides
+    )
 
 
 def _from_interface(interface: Any, owner: Any, source: StreamSource | None) -> ForeignArray:
@@ -134,7 +154,7 @@ def _from_interface(interface: Any, owner: Any, source: StreamSource | None) -> 
     address, is_readonly = interface["data"]
     stream = interface.get("stream")
     source = source or (_Fixed(int(stream)) if stream else default_stream)
-    return ForeignArray(int(address or 0), shape, strides, dtype, is_readonly, source)
+    return ForeignArray(int(address or 0), shape, strides, dtype, is_readonly, source, owner)
 
 
 def _from_dlpack(value: Any) -> ForeignArray:
@@ -145,7 +165,7 @@ def _from_dlpack(value: Any) -> ForeignArray:
     strides = steps and tuple(step * dtype.itemsize for step in steps)
     address, is_readonly = tensor.data + tensor.byte_offset, is_readonly or _is_jax(value)
     return ForeignArray(
-        address, shape, strides or None, dtype, is_readonly, default_stream, capsule
+        address, shape, strides or None, dtype, is_readonly, default_stream, value, capsule
     )
 
 

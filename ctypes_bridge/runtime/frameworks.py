@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..abi.dtypes import DType, bfloat16
-from .host_arrays import HostArray, interned
+from .host_arrays import interned
 
 # Gives the stream that some work is now put in, on a device. The default one is 0.
 StreamSource = Callable[[int], int]
@@ -51,12 +51,6 @@ class Torch(Framework):
         if dtype.kind != "c":  # The hot path does not look for lazy conjugation.
             TENSOR_DTYPES[tensor.dtype] = dtype
         return dtype
-
-    def on_host(self, tensor: Any) -> HostArray:
-        """An array that shares the memory of a tensor on the CPU."""
-        dtype, plain = self.dtype_of(tensor), tensor.detach()
-        array: HostArray = (plain.view(self._torch.int16) if dtype.kind == "V" else plain).numpy()
-        return array.view(dtype)
 
     def _public_stream(self, device: int) -> int:
         return int(self._torch.cuda.current_stream(device).cuda_stream)

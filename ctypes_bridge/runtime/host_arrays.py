@@ -58,7 +58,7 @@ def host_array(value: Any, dtype: DType | None = None) -> HostArray:
         raise ArgumentError("A device array has no mask. Fill it first, with x.filled(...).")
     try:
         array = np.asarray(value, order="C") if dtype is None else _converted(value, dtype.base)
-    except (TypeError, ValueError, OverflowError, FloatingPointError) as error:
+    except (TypeError, ValueError, OverflowError, FloatingPointError, RuntimeError) as error:
         wanted = "an array" if dtype is None else f"a {dtype} array"
         raise ArgumentError(
             f"Cannot make {wanted} of this {type(value).__name__}: {error}"

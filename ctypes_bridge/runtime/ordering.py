@@ -28,22 +28,23 @@ class Route:
         needs_default: bool = False,
     ) -> None:
         self._context, self._blocks = context, blocks
-        theirs = streams_of(context, blocks, sources)
-        is_apart = stream is not None and not stream._is_blocking
-        captured = capturing(context, theirs | ({stream.handle} if stream and is_apart else set()))
+        involved = streams_of(context, blocks, sources)
+        if blocks or needs_default:
+            involved.add(LEGACY_STREAM)
+        if stream and stream._is_blocking:
+            involved.discard(LEGACY_STREAM)  # CUDA keeps those two in order.
+        elif stream:
+            involved.add(stream.handle)
+
+        captured = capturing(context, involved)
         self.is_captured = bool(captured)
+        if captured:
+            involved = captured  # A graph can wait for nothing outside it.
         if stream:
             self.handle = stream.handle
-        elif captured or (len(theirs) == 1 and not blocks and not needs_default):
-            self.handle = min(captured or theirs)
         else:
-            self.handle = LEGACY_STREAM
-        # A blocking stream keeps in order with the default one by itself.
-        if stream and not is_apart:
-            theirs.discard(LEGACY_STREAM)
-        self._others = (captured or theirs) - {self.handle}  # A graph waits for nothing outside it.
-        follows_default = is_apart and blocks and not captured
-        self._earlier = self._others | {LEGACY_STREAM} if follows_default else self._others
+            self.handle = min(involved) if captured or len(involved) == 1 else LEGACY_STREAM
+        self._others = involved - {self.handle}
 
     def check_not_captured(self, work: str) -> None:
         if self.is_captured:
@@ -55,7 +56,7 @@ class Route:
     def __enter__(self) -> int:
         for block in self._blocks if self.is_captured else ():
             block.give_to_graph()
-        for other in self._earlier:
+        for other in self._others:
             order(self._context, other, self.handle)
         return self.handle
 

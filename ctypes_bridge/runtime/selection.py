@@ -76,7 +76,7 @@ def use_device(index: int) -> AbstractContextManager[object]:
     driver.call("cuCtxSetCurrent", backend.context_on(operator.index(index)).handle)
     backend.current_context()
     undo = contextlib.ExitStack()
-    undo.callback(driver.call, "cuCtxSetCurrent", previous)
+    undo.callback(backend.restore, previous)
     return undo
 
 

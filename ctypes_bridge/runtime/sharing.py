@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from . import dlpack
 from .backend import Backend
 from .block import Block, BorrowedBlock
+from .context import Context
 from .driver import LEGACY_STREAM
 from .foreign import ForeignArray
 from .ordering import capturing, streams_of
@@ -18,11 +19,19 @@ if TYPE_CHECKING:
 _NO_ORDER = -1
 
 
-def borrow(array: ForeignArray, owner: object, backend: Backend) -> BorrowedBlock:
-    context = backend.context_of(array.address) if array.nbytes else backend.current_context()
+def borrow(array: ForeignArray, backend: Backend) -> BorrowedBlock:
+    context = context_for(array, backend)
     if array.lease is not None:
         context.end_leases()
-    return BorrowedBlock(context, array.address, array.nbytes, owner, array.source, array.lease)
+    return BorrowedBlock(
+        context, array.address, array.nbytes, array.owner, array.source, array.lease
+    )
+
+
+def context_for(array: ForeignArray, backend: Backend) -> Context:
+    if array.nbytes:
+        return backend.context_of(array.address)
+    return backend.current_context() if array.device is None else backend.context_on(array.device)
 
 
 def cuda_interface(array: DeviceArray) -> dict[str, Any]:
@@ -60,11 +69,11 @@ def dlpack_capsule(
             raise BufferError(f"{array!r} cannot be shared with the DLPack device {device}.")
         host = array.get()
         data = host.ctypes.data, False
-        return dlpack.capsule_for(host, data, host.shape, host.dtype, device, max_version)
+        return dlpack.capsule_for(host, data, host.shape, host.dtype, device, max_version, True)
     array = array.copy() if copy else array
     _lend(array._block, stream or LEGACY_STREAM)
     data = array._address, array._readonly
-    return dlpack.capsule_for(array, data, array.shape, array.dtype, own, max_version)
+    return dlpack.capsule_for(array, data, array.shape, array.dtype, own, max_version, bool(copy))
 
 
 def _lend(block: Block, stream: int) -> None:
@@ -75,12 +84,12 @@ def _lend(block: Block, stream: int) -> None:
     if context.backend.name != "gpu":
         return
     with context.entered():
-        earlier = streams_of(context, [block]) | {LEGACY_STREAM}
+        earlier = streams_of(context, [block])
         block.follow_frameworks()
-        later = streams_of(context, [block]) | {stream, LEGACY_STREAM}
-        if stream != _NO_ORDER and not context.recording and not capturing(context, later):
-            for first, then in [(each, LEGACY_STREAM) for each in earlier] + [
-                (LEGACY_STREAM, each) for each in later
-            ]:
-                if first != then:
-                    order(context, first, then)
+        later = streams_of(context, [block]) | {stream}
+        if stream == _NO_ORDER or context.recording or capturing(context, later):
+            return
+        for each in earlier - {LEGACY_STREAM}:
+            order(context, each, LEGACY_STREAM)
+        for each in later - {LEGACY_STREAM}:
+            order(context, LEGACY_STREAM, each)

@@ -9,6 +9,7 @@ import numpy as np
 
 from .block import Block
 from .driver import LEGACY_STREAM, Driver
+from .frameworks import loaded_sources
 from .host_arrays import HostArray
 from .ordering import Route
 from .stream import stream_in
@@ -120,12 +121,15 @@ def _access(
             graph._keep(blocks, [], [])
             yield driver, graph._instead_of(queue).handle
             return
-        route = Route(context, queue, blocks, [])
+        # What fills a new array belongs in a framework's graph, though it sees no array of theirs.
+        is_theirs = not (queue or wait or context.may_wait())
+        route = Route(context, queue, blocks, loaded_sources() if is_theirs else ())
         if wait:
             route.check_not_captured(wait)
         for block in blocks if queue else ():
             block.expose(after_default_stream=True)
-        if not (queue or route.is_captured) and any(block.exposed for block in blocks):
+        is_unfollowed = any(block.exposed and (wait or not block.sources) for block in blocks)
+        if is_unfollowed and not queue and not route.is_captured and context.may_wait():
             context.synchronize()  # It may be in use on a stream that the default one ignores.
         with route as handle:
             yield driver, handle

@@ -109,6 +109,9 @@ def test_their_streams_are_streams(lib, theirs):
     lib.increment[1, 4, theirs.stream](x, x, CYCLES)
     lib.launch_on(x, x, 0, theirs.stream)
     assert cb.ops.sum(x, stream=theirs.stream).get(stream=theirs.stream) == 8
+    for cycles in (0, CYCLES):
+        lib.increment[1, 4, theirs.stream](x, out := cb.zeros(4, np.float32), cycles)
+        assert float(cb.ops.sum(out)) == 12
 
 
 def test_the_stream_of_a_numba_array(lib, numba, cupy):
@@ -142,7 +145,9 @@ def test_a_pytorch_graph(lib, torch):
     def step():
         lib.increment[1, 4](x, x, 0)
         lib.launch_on(x, x, 0, None)
-        total = cb.ops.add(cb.ops.sum(x), 1)
+        one = cb.zeros(4, np.float32)
+        lib.increment[1, 4](one, one, 0)
+        total = cb.ops.add(cb.ops.sum(x), one[0])
         running = cb.ops.cumsum(x)
         cb.ops.add(running[:4], total, out=out)
 

@@ -13,10 +13,42 @@ import ctypes_bridge as cb
 
 def test_kernels_and_launchers(torch, place, slow):
     x = torch.nn.Parameter(torch.arange(4.0, device=place))
-    for call in [slow.increment[1, 4]] * 3 + [slow.launch, lambda *a: slow.launch_on(*a, None)]:
+    launchers = [slow.launch, lambda *a: slow.launch_on(*a, None)] * (place == "cuda")
+    for call in [slow.increment[1, 4]] * 3 + launchers:
         out = torch.full((5,), -1.0, device=place)
         call(x, out[1:], 0)
         assert out.tolist() == [-1, 1, 2, 3, 4]
+
+
+def test_an_annotated_launcher(torch, place):
+    source = """#include <ctypes_bridge.h>
+    __global__ void twice(float* x) { x[threadIdx.x] *= 2; }
+    extern "C" void launch(CB_DEVICE float* x) { twice<<<1, 2>>>(x); }"""
+    x = torch.ones(2, device=place)
+    cb.compile(source=source).launch(x)
+    assert x.resize_(3)[:2].tolist() == [2, 2]
+
+
+def test_a_view_of_our_array_is_that_array(torch, place):
+    x = cb.zeros(2, np.int32)
+    view = torch.from_dlpack(x)
+    cb.compile(source="__global__ void k(int* a, int* b) { a[0] = b[1] = 1; }").k[1, 1](x, view)
+    cb.ops.add(cb.asarray(view), 1, out=cb.asarray(view))
+    assert x.get().tolist() == [2, 2]
+
+
+def test_a_view_outlives_a_change_of_its_tensors_memory(gpu, torch):
+    layer = torch.nn.Linear(64, 64, device="cuda")
+    weights, expected = cb.asarray(layer.weight), layer.weight.tolist()
+    layer.half()
+    others = [torch.zeros(64, 64, device="cuda") for _ in range(8)]
+    assert (weights.get().tolist(), len(others)) == (expected, 8)
+
+
+def without_memory(x):
+    x = x.clone()
+    x.untyped_storage().resize_(0)
+    return x
 
 
 def test_built_ins(torch, place):
@@ -47,7 +79,8 @@ def test_overloads_go_by_a_tensors_dtype(torch, place):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda x: x.double(), "in needs a float32 array, got float64"),
+        (lambda x: x.double(), r"(?s)in needs a float32 array, got float64.*in.to\(torch.float32"),
+        (without_memory, "it has no memory"),
         (lambda x: x.to_sparse(), "it is not dense"),
         (lambda x: (x[:1] * 1j).conj().imag, "its conjugation is lazy"),
         (lambda x: x.to("meta"), "in is a Tensor that cannot be used here"),

@@ -69,6 +69,14 @@ def test_each_thread_chooses_its_own(on_three):
     assert on_three(script) == "[(0, 0), (1, 1), (2, 2)] 0\n"
 
 
+def test_a_new_thread_starts_where_the_main_one_is_again(on_three):
+    script = """
+        thread = threading.Thread(target=lambda: print(cb.zeros(1).device))
+        thread.start(), thread.join()
+    """
+    assert on_three(script) == "0\n"
+
+
 def test_variables_stay_with_one_simulated_device(on_three):
     script = """
         source = "__device__ float total; __global__ void add(float* x) { total += *x; }"

@@ -1,6 +1,7 @@
 """Forks, and pickles that go to a process with neither source nor compiler."""
 
 import copy
+import gc
 import os
 import pickle
 
@@ -94,7 +95,55 @@ def test_a_copy_has_variables_of_its_own(backend):
         lib.globals["offset"] = value
         copies.append(copy.deepcopy(lib))
     assert [each.globals["offset"].item() for each in copies] == [1, 2, 1]
-    assert copies[0]._module is copies[2]._module
+    copies[0].globals["offset"] = 7
+    assert [each.globals["offset"].item() for each in copies] == [7, 2, 1]
+
+
+def test_copies_that_come_and_go_load_once_and_start_afresh(backend):
+    source = """struct Setting { int count; const int* table; };
+    __device__ int table[] = {40};
+    __device__ Setting setting = {0, table};
+    __global__ void count(int* out) { *out = *setting.table + ++setting.count; }"""
+    lib, out, handles = cb.compile(source=source), cb.zeros(1, np.int32), set()
+    for expected in (41, 42, 43):
+        parcel = pickle.dumps(lib.count)
+        for _ in range(2):
+            copied = pickle.loads(parcel)
+            copied[1, 1](out)
+            assert out.item() == expected
+            handles.add(copied._module._handle._name)
+            del copied
+            gc.collect()
+        lib.count[1, 1](out)
+    assert len(handles) == 1
+
+
+@needs_fork
+def test_a_forked_pool_passes_the_advice_on(backend, python):
+    script = """
+        import multiprocessing
+        def work(kernel, x):
+            kernel[1, 4](x, x, 0)
+        arguments = cb.compile(KERNELS + "/slow.cu").increment, cb.zeros(4, "f4")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            pool.apply_async(work, arguments).get(60)
+    """
+    assert 'get_context("spawn")' in python(script, status=1).stderr.splitlines()[-1]
+
+
+def test_a_machine_with_no_gpu_passes_a_pickle_on(gpu, python, tmp_path):
+    lib = cb.compile(source=SOURCE)
+    lib.globals["offset"] = 5
+    (tmp_path / "parcel").write_bytes(pickle.dumps((lib, cb.zeros(1, np.float32))))
+    script = """
+        import pathlib, pickle, sys
+        path = pathlib.Path(sys.argv[1])
+        path.write_bytes(pickle.dumps(pickle.loads(path.read_bytes())))
+    """
+    python(script, tmp_path / "parcel", CUDA_VISIBLE_DEVICES="")
+    lib, x = pickle.loads((tmp_path / "parcel").read_bytes())
+    lib.shift[1, 1](x)
+    assert x.item() == 5
 
 
 def test_a_copy_reports_the_lines_of_its_source(sim):
