@@ -108,7 +108,8 @@ class Expressions:
         forms = [f"({a} {rng.choice(symbols)} {b})"] * 10
         forms += [f"(-{a})", f"abs({a})", f"{rng.choice(names)}({anything})"]
         forms += [f"int({anything} {comparison} {b})"] * 2
-        forms += [f"(~{a})", f"({a} ** {rng.choice(['2', '3', '(i % 5)'])})"] * is_integer
+        if is_integer and "uint64" not in a:  # That may be a float, whose powers are inexact.
+            forms += [f"(~{a})", f"({a} ** {rng.choice(['2', '3', '(i % 5)'])})"]
         return rng.choice(forms)
 
     def expected(self, text):
