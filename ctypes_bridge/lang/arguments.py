@@ -51,7 +51,7 @@ def _flatten_array(value: Any, flat: list[Any]) -> Array:
     elif not isinstance(value, (DeviceArray, np.ndarray)):
         if foreign := foreign_array(value):
             kind = Array(scalar(foreign.dtype), len(foreign.shape), foreign.is_contiguous)
-            flat += [value, *foreign.shape] if kind.is_contiguous else _strided(value, foreign)
+            flat += [value, *foreign.shape] if kind.is_contiguous else _strided(foreign)
             return kind
         if not isinstance(value := as_numpy(value), np.ndarray):
             remedy = "Make an array of it, with np.array({})." * isinstance(value, (list, range))
@@ -61,7 +61,7 @@ def _flatten_array(value: Any, flat: list[Any]) -> Array:
     return Array(scalar(value.dtype), value.ndim)
 
 
-def _strided(owner: object, array: ForeignArray) -> list[Any]:
+def _strided(array: ForeignArray) -> list[Any]:
     """A contiguous array from its first element to its highest, its shape, and its strides."""
     itemsize, strides = array.dtype.itemsize, array.strides or ()
     if any(each % itemsize for each in strides) or array.nbytes > LONGEST:

@@ -125,8 +125,9 @@ def test_what_cannot_be_captured_raises_and_spoils_nothing(lib, x, work, message
     assert x.get().tolist() == [3] * 3
 
 
-def test_work_on_another_backend_is_never_left_out(gpu, backend, lib, x):
-    launch = lib.grow[1, 3]
+def test_work_on_another_backend_is_never_left_out(gpu, backend):
+    with cb.use_backend(backend):
+        launch, x = cb.compile(source=SOURCE, checked=False).grow[1, 3], cb.zeros(3, np.int32)
     launch(x, 1)
     with cb.use_backend("sim" if backend == "gpu" else "gpu"), cb.capture():
         for work in (lambda: launch(x, 1), x.copy):

@@ -22,9 +22,9 @@ _STEP = "::cb_sim::step()"
 
 
 class Lockstep:
-    """`is_needed` says whether any device code does."""
+    """`is_needed` says whether any device code does. `hosts` are those of device lambdas."""
 
-    def __init__(self, declarations: Sequence[Declaration], lambdas: Sequence[Token]) -> None:
+    def __init__(self, declarations: Sequence[Declaration], hosts: Sequence[Token]) -> None:
         self._data = {"volatile", *_CONVERGING}
         self._functions: set[str] = set()
         data = [each for each in declarations if each.body is None and not each.defines_class]
@@ -44,7 +44,7 @@ class Lockstep:
             - self._functions
         ):
             self._functions |= found
-        self.is_needed = bool(self._functions or self._data & _words(lambdas))
+        self.is_needed = bool(self._functions or self._data & _words(hosts))
 
     def steps(self, function: Tokens, body: Token) -> Iterator[tuple[int, int, str]]:
         """The edits for one function, each as a start, an end and a replacement."""

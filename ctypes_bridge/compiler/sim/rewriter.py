@@ -42,7 +42,9 @@ class Rewriter:
             for one in device_lambdas(each.plain)
         ]
         self.lambdas = [(body, is_for_both) for _, body, is_for_both in found]
-        self.lockstep = Lockstep(self.declarations, [body for body, _ in self.lambdas])
+        self.lockstep = Lockstep(
+            self.declarations, [token for each, *_ in found for token in each.plain]
+        )
         self._scopes = {each.tokens[0].start: each.scope for each in self.declarations}
         self._extern_shared: set[tuple[object, str]] = set()
         self._library = DeviceLibrary(tokens, self.declarations)

@@ -27,7 +27,12 @@ __device__ Integer negative(Integer a) {
 
 template <class Integer>
 __device__ Integer absolute(Integer a) {
-  return a > 0 ? a : negative(a);
+  int flip = a < 0 ? -1 : 0;
+#ifndef CB_SIMULATOR
+  // nvcc takes what it knows for abs to be never negative, though that of the lowest integer is.
+  asm("" : "+r"(flip));
+#endif
+  return subtract(Integer(a ^ Integer(flip)), Integer(flip));
 }
 
 template <class Integer>
