@@ -44,6 +44,7 @@ bench: build
 	$(PYTHON) benchmarks/launch.py
 	$(PYTHON) benchmarks/bandwidth.py
 	$(PYTHON) benchmarks/latency.py
+	$(PYTHON) benchmarks/python_kernels.py
 	$(PYTHON) benchmarks/startup.py
 	$(PYTHON) benchmarks/simulator.py
 	$(PYTHON) benchmarks/checker_gpu.py

@@ -28,7 +28,9 @@ METRICS = {
         f"l1tex__t_requests_pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st")
     ],
     "sectors": [f"l1tex__t_sectors_pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st")],
-    "bank_conflicts": ["derived__memory_l1_wavefronts_shared_excessive"],
+    "bank_conflicts": [
+        f"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_{op}.sum" for op in ("ld", "st")
+    ],
 }
 
 
@@ -101,7 +103,10 @@ def compare_counts(folder: str) -> None:
     wanted = ",".join(metric for each in METRICS.values() for metric in each)
     flags = ["--csv", "--page=raw", "--print-units=base", "--clock-control=none"]
     command = ["ncu", *flags, f"--metrics={wanted}", executable, *PATTERNS]
-    lines = subprocess.check_output(command, text=True).splitlines()
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stdout + done.stderr)
+    lines = done.stdout.splitlines()
     _, *launches = csv.DictReader(line for line in lines if line.startswith('"'))
     rows = []
     for name, theirs in zip(PATTERNS, launches, strict=True):

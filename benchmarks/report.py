@@ -64,4 +64,4 @@ def publish(section: str, *paragraphs: str) -> None:
         each for each in DOCS.glob("*.md") if f"<!-- {section} -->" in each.read_text("utf-8")
     )
     between = re.compile(f"(?<=<!-- {section} -->\n).*?(?=<!-- end -->)", re.S)
-    page.write_text(between.sub(lambda _: f"{text}\n\n", page.read_text("utf-8")), "utf-8")
+    page.write_text(between.sub(lambda _: f"{text}\n\n", page.read_text("utf-8"), count=1), "utf-8")

@@ -23,7 +23,8 @@ _REPORTER = ctypes.CFUNCTYPE(
 )
 _CODE_LINE = re.compile(r"\n  at((?: \+0x[\da-f]+)*)")
 _NOT_THE_USERS = re.compile(
-    r"[/\\](cuda_src[/\\](simulator|include|support)|include[/\\]c\+\+|libcxx)[/\\]|(^|/)cb-|^/usr/"
+    r"[/\\](cuda_src[/\\](simulator|include|support)|include[/\\]c\+\+|libcxx)[/\\]|(^|/)cb-"
+    r"|^/usr/(local/)?(include|lib|\S*mingw)"
 )
 
 _STRUCT = re.compile(r"(template.*|typedef )?(struct|class|union)\b(.*\(\d+\))?[^(]*$|\} ?\w*;$")

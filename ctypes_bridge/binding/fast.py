@@ -77,8 +77,7 @@ _POINTER = """
                     v{i} = a{i}._address
                 else:
                     raise Unusual
-            elif type(a{i}) in PLAIN_ARRAYS:
-                own = PLAIN_ARRAYS[type(a{i})]
+            elif own := framework_with(type(a{i})):
                 if own.is_torch:
                     suits = TENSOR_DTYPES[a{i}.dtype] {is_dtype} and a{i}.is_contiguous()
                     v{i}, device = not a{i}.is_neg() and a{i}.data_ptr(), a{i}.get_device()
@@ -174,6 +173,7 @@ _CONSTANTS = {
     "as_int": _converter(int, _INTEGERS | {bool}),
     "check_float32": struct.Struct("<f").pack,
     "divide": divide,
+    "framework_with": PLAIN_ARRAYS.get,
     "pack_stream": struct.Struct("Q").pack,
     "remainder": remainder,
     "size_of": _size_of,

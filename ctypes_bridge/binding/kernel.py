@@ -20,6 +20,7 @@ from .mismatch import Mismatch
 from .module import Module
 
 _MOST_REMEMBERED = 256
+_MOST_WITH_STREAMS = 32  # A launcher keeps its stream alive, which takes half a MiB on a GPU.
 _COOPERATIVE_LAUNCH_TOO_LARGE = 720
 
 
@@ -56,7 +57,8 @@ class Kernel:
             raise self._misuse("needs both a grid and a block")
         launcher = self._launcher(self._configuration(*key))
         if _is_plain(key):
-            if len(self._launchers) >= _MOST_REMEMBERED:
+            has_stream = len(key) > 2 and key[2] is not None
+            if len(self._launchers) >= (_MOST_WITH_STREAMS if has_stream else _MOST_REMEMBERED):
                 self._launchers.clear()
             self._launchers[key] = launcher
         return launcher

@@ -141,15 +141,16 @@ class Expressions:
         whole, real = (np.full((len(expected), THREADS), 77, each) for each in ("i8", "f8"))
         kernel = module_from("\n".join(lines), folder)["kernel"]
         kernel[1, THREADS](whole, real, is_defined, *self.inputs.values())
+        wrong = {}
         for k, (text, row) in enumerate(zip(self.texts, expected, strict=True)):
             for i, wanted in enumerate(row):
                 if wanted is not None:
                     got = (real if kinds[k] == "f" else whole)[k, i]
                     wanted = np.array(wanted).astype(got.dtype)[()]
                     given = {name: each[i] for name, each in self.inputs.items() if name in text}
-                    assert repr(got) == repr(wanted), (
-                        f"{text} at i={i} with {given}: {got}, {wanted}"
-                    )
+                    if repr(got) != repr(wanted):
+                        wrong[text] = f"{text} at i={i} with {given}: {got}, not {wanted}"
+        assert not wrong, "\n".join(wrong.values())
         return sum(each is not None for row in expected for each in row)
 
 

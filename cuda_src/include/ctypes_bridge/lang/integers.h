@@ -5,19 +5,32 @@
 
 namespace py {
 
+// nvcc 13.0 assumes that abs, and the negation of a short, never wrap. This hides them from it.
+__device__ inline int concealed(int value) {
+#ifndef CB_SIMULATOR
+  asm("" : "+r"(value));
+#endif
+  return value;
+}
+
+template <class Integer, class Bits>
+__device__ Integer wrapped(Bits bits) {
+  return sizeof(Integer) < sizeof(int) ? Integer(concealed(int(bits))) : Integer(bits);
+}
+
 template <class Integer>
 __device__ Integer add(Integer a, Integer b) {
-  return Integer(Word<Integer>(a) + Word<Integer>(b));
+  return wrapped<Integer>(Word<Integer>(a) + Word<Integer>(b));
 }
 
 template <class Integer>
 __device__ Integer subtract(Integer a, Integer b) {
-  return Integer(Word<Integer>(a) - Word<Integer>(b));
+  return wrapped<Integer>(Word<Integer>(a) - Word<Integer>(b));
 }
 
 template <class Integer>
 __device__ Integer multiply(Integer a, Integer b) {
-  return Integer(Word<Integer>(a) * Word<Integer>(b));
+  return wrapped<Integer>(Word<Integer>(a) * Word<Integer>(b));
 }
 
 template <class Integer>
@@ -27,12 +40,8 @@ __device__ Integer negative(Integer a) {
 
 template <class Integer>
 __device__ Integer absolute(Integer a) {
-  int flip = a < 0 ? -1 : 0;
-#ifndef CB_SIMULATOR
-  // nvcc takes what it knows for abs to be never negative, though that of the lowest integer is.
-  asm("" : "+r"(flip));
-#endif
-  return subtract(Integer(a ^ Integer(flip)), Integer(flip));
+  const auto flip = Integer(concealed(a < 0 ? -1 : 0));
+  return subtract(Integer(a ^ flip), flip);
 }
 
 template <class Integer>
