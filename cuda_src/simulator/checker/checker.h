@@ -151,7 +151,8 @@ class Checker {
   Kind kind_in_effect(Access now, bool is_write);
   void note_peeks(const char* address, Access now, bool is_write);
   void note_unwritten(const Region& region, const char* address, Access now);
-  void check_cell(const Race& possible, size_t cell);
+  void check_cell(Region& region, size_t cell, const char* address, size_t size, bool was_written,
+                  bool is_write, Access now);
   void judge(const Race& race);
   void remember(Region& region, History& history, size_t cell, Access now);
   Access* cell_of(Region& region, Cells& cells, size_t cell);

@@ -19,9 +19,14 @@ enum class Kind : unsigned { plain, volatile_, atomic };
 struct Access {
   Clock clock;
   uint32_t block;
-  uint32_t rank : 10;
-  uint32_t site : 20;
-  Kind kind : 2;
+  uint32_t packed;  // Bit-fields would stall each check, as the CPU writes and reads them in parts.
+
+  static uint32_t pack(unsigned rank, uint32_t site, Kind kind) {
+    return rank | unsigned(kind) << 10 | site << 12;
+  }
+  unsigned rank() const { return packed & 1023; }
+  Kind kind() const { return Kind(packed >> 10 & 3); }
+  uint32_t site() const { return packed >> 12; }
 };
 
 // Cells take memory only where they are written, and are reserved only when first needed.

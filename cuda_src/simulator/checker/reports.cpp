@@ -159,7 +159,7 @@ std::string Checker::place_of(const void* pointer) {
 
 std::string Checker::who(Access access) const {
   const Extent size = grid_.block;
-  const unsigned rank = access.rank;
+  const unsigned rank = access.rank();
   return format("thread (%u, %u, %u)", rank % size.x, rank / size.x % size.y,
                 rank / size.x / size.y);
 }
@@ -172,14 +172,14 @@ static std::string block_text(Extent grid, uint32_t number) {
 std::string Checker::headline(Access access, const std::string& what) const {
   return format("%.200s, %s, %s ", grid_.kernel, block_text(grid_.grid, access.block).c_str(),
                 who(access).c_str()) +
-         what + "." + code_line(sites_[access.site]);
+         what + "." + code_line(sites_[access.site()]);
 }
 
 std::string Checker::describe(const Race& race, const char* verdict) const {
   const auto verb = [](Access access, bool wrote) {
-    return access.kind == Kind::atomic ? (wrote ? "atomically changed" : "atomically read")
-           : wrote                     ? "wrote"
-                                       : "read";
+    return access.kind() == Kind::atomic ? (wrote ? "atomically changed" : "atomically read")
+           : wrote                       ? "wrote"
+                                         : "read";
   };
   const Access earlier = race.earlier;
   const bool is_in_block = earlier.block == race.now.block;
@@ -190,20 +190,20 @@ std::string Checker::describe(const Race& race, const char* verdict) const {
   std::string text = headline(race.now, first) +
                      format("\nThe %s of %s %s it.", who(earlier).c_str(), block.c_str(),
                             verb(earlier, race.earlier_wrote)) +
-                     code_line(sites_[earlier.site]);
+                     code_line(sites_[earlier.site()]);
   if (verdict) return text;
   // Sites are numbered as they are met, so this finds a thread that read it and then wrote it.
   const Region& region = *race.region;
   const Access read = region.reads.latest.at((race.address - region.start) >> region.cell_shift);
-  const bool was_read_here = read.clock && read.site == race.now.site &&
-                             read.rank == earlier.rank && read.site < earlier.site;
+  const bool was_read_here = read.clock && read.site() == race.now.site() &&
+                             read.rank() == earlier.rank() && read.site() < earlier.site();
   if (!is_in_block)
     return text +
            "\nBlocks run in any order. Use atomics, after a __threadfence() for other data, or "
            "another launch.";
   if (race.earlier_wrote && !race.is_write && was_read_here)
     return text + "\nBoth change it, so use an atomic operation. Or else a barrier is missing.";
-  if (race.is_write && race.earlier_wrote && earlier.site == race.now.site)
+  if (race.is_write && race.earlier_wrote && earlier.site() == race.now.site())
     return text + "\nLet one thread write it, or use an atomic operation.";
   return text + "\nA barrier is missing: put __syncthreads() between the two, or else use atomics.";
 }

@@ -128,13 +128,13 @@ void Checker::wait(Wait kind) {
     block_->first_at_barrier = thread->rank;
     block_->barrier_site = site;
   } else if (site != block_->barrier_site) {
-    Access other = own(block_->barrier_site);
-    other.rank = block_->first_at_barrier;
+    const Access other{now_, block_->number,
+                       Access::pack(block_->first_at_barrier, block_->barrier_site, {})};
     stop(cudaErrorLaunchFailure,
          headline(own(site), "reached a barrier in a divergent branch") +
              format("\nThe %s waits at another one. All of a block must reach the same.",
                     who(other).c_str()) +
-             code_line(sites_[other.site]));
+             code_line(sites_[other.site()]));
   }
 }
 
@@ -152,8 +152,7 @@ void Checker::resume(Block* block, Wait kind, unsigned lanes) {
 void Checker::pass_barrier() {
   BlockState& state = *block_;
   if (state.fell_off >= 0) {
-    Access other = own(0);
-    other.rank = state.fell_off;
+    const Access other{now_, state.number, Access::pack(state.fell_off, 0, {})};
     stop(cudaErrorLaunchFailure,
          headline(own(state.barrier_site), "reached a barrier in a divergent branch") +
              format("\nThe %s passed it by. Move the barrier out of the branch, or have the other "
@@ -224,8 +223,8 @@ void Checker::release() {
 }
 
 bool Checker::was_released(Access earlier, Clock horizon) const {
-  for (const Bits key : {key_of_block(earlier.block), key_of_thread(earlier.block, earlier.rank),
-                         key_of_warp(earlier.block, earlier.rank)}) {
+  for (const Bits key : {key_of_block(earlier.block), key_of_thread(earlier.block, earlier.rank()),
+                         key_of_warp(earlier.block, earlier.rank())}) {
     const auto list = releases_.find(key);
     if (list == releases_.end()) continue;
     const auto first =
@@ -236,17 +235,17 @@ bool Checker::was_released(Access earlier, Clock horizon) const {
   return false;
 }
 
-bool Checker::is_ordered(Access earlier) const {
+inline bool Checker::is_ordered(Access earlier) const {
   if (earlier.block == block_->number) {
-    if (earlier.clock < block_->barrier_clock || earlier.rank == thread->rank) return true;
+    if (earlier.clock < block_->barrier_clock || earlier.rank() == thread->rank) return true;
     const unsigned warp = thread->rank / 32;
-    if (earlier.rank / 32 == warp &&
-        earlier.clock < std::max(block_->warp_clocks[warp], thread->known[earlier.rank % 32]))
+    if (earlier.rank() / 32 == warp &&
+        earlier.clock < std::max(block_->warp_clocks[warp], thread->known[earlier.rank() % 32]))
       return true;
   }
   const Clock horizon = std::max(thread->horizon, block_->horizon);
   return earlier.clock <= horizon &&
-         (earlier.kind != Kind::plain || was_released(earlier, horizon));
+         (earlier.kind() != Kind::plain || was_released(earlier, horizon));
 }
 
 void Checker::note(Note what, const void* address) {
