@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 from pathlib import Path
 
+try:
+    from _blake2 import blake2b  # hashlib's own, without the 4 ms that it takes to load OpenSSL.
+except ImportError:
+    from hashlib import blake2b
+
 
 def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+    return blake2b(content, digest_size=16).hexdigest()
 
 
 def stamp(path: str | Path) -> list[int] | None:
