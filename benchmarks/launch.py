@@ -21,8 +21,8 @@ N, LAUNCHES, ROUNDS = 1024, 5000, 31
 TARGETS = [
     Target("configured kernel", "C loop", 1.25),
     Target("configured kernel", "cuda.core, unchecked", 1.0),
-    Target("lib.add[g, b](...)", "CuPy RawKernel", 1.0),
-    Target("lib.add[g, b](...)", "PyCUDA call", 1 / 2.3),
+    Target("`lib.add[g, b](...)`", "CuPy RawKernel", 1.0),
+    Target("`lib.add[g, b](...)`", "PyCUDA call", 1 / 2.3),
     Target("with PyCUDA arrays", "PyCUDA call", 1 / 1.7),
     Target("with PyCUDA allocations", "PyCUDA call", 1 / 1.7),
     Target("with PyCUDA allocations", "PyCUDA call, on allocations", 1 / 1.7),
@@ -38,7 +38,7 @@ Case = tuple[str, str, dict[str, Any]]
 def our_cases(lib: cb.Library, arrays: dict[str, Any]) -> Iterator[Case]:
     names = arrays | {"lib": lib, "k": lib.add[4, 256], "n": N}
     yield "configured kernel", "k(a, b, c, n)", names
-    yield "lib.add[g, b](...)", "lib.add[4, 256](a, b, c, n)", names
+    yield "`lib.add[g, b](...)`", "lib.add[4, 256](a, b, c, n)", names
     yield "threads=n", "lib.add(a, b, c, n, threads=n)", names
 
 

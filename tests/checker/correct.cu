@@ -374,3 +374,15 @@ KERNEL(polls_with_a_cache_hint) {
     atomicExch(&is_posted, 0);
   }
 }
+
+// == keeps_variables_in_several_sections 1 1: 6
+__device__ int starts_at_zero = 0;
+__device__ int second_of_them();
+KERNEL(keeps_variables_in_several_sections) {
+  __shared__ int own;
+  own = starts_at_zero + second_of_them();
+  out[0] = own;
+}
+__device__ int starts_at_five{5};
+static __device__ int is_of_this_file;
+__device__ int second_of_them() { return starts_at_five + is_of_this_file + 1; }

@@ -61,6 +61,7 @@ def answer(request, drives):
     done = subprocess.run(
         [CXX, f"-I{drives}", *words],
         cwd=folder,
+        env=os.environ | {"LC_ALL": "C"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

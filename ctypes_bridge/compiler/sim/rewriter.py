@@ -135,12 +135,12 @@ class Rewriter:
         if not symbols.defines_variables(declaration) or declaration.plain[0].text == "template":
             return
         is_managed = str("managed" in declaration.attributes).lower()
-        words, end = texts(declaration.plain), declaration.tokens[-1].end
-        guard = f"__cb_guard_{end}"
-        if self._is_checked:  # It is like the variable, so as to be put in the same section.
-            const, value = "const " * ("const" in words), " = {1}" * bool({"=", "const"} & {*words})
-            self.insert(end, f"; __attribute__((used)) static {const}char {guard}[256]{value}")
-        for name in symbols.qualified_names(without_class_body(declaration.plain)):
+        end = declaration.tokens[-1].end
+        names = list(symbols.qualified_names(without_class_body(declaration.plain)))
+        if self._is_checked and names:
+            guard, definition = symbols.guard_after(declaration, names[-1])
+            self.insert(end, f"; {definition}")
+        for name in names:
             call = f"::cb_sim::declare_symbol(&{name.text}, sizeof({name.text}), {is_managed})"
             if self._is_checked:
                 call += (

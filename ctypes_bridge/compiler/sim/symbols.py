@@ -37,6 +37,19 @@ def qualified_names(tokens: Tokens) -> Iterator[Token]:
         yield name._replace(text=scopes.get(name.start, "") + name.text)
 
 
+def guard_after(declaration: Declaration, last: Token) -> tuple[str, str]:
+    """The name and definition of an array that nothing may touch.
+
+    It has the variable's qualifiers and linkage, so that the compiler puts the two side by side.
+    """
+    words = set(texts(declaration.plain))
+    is_local = bool({"static", "inline", "extern"} & words) or "::" in last.text
+    name = f"__cb_guard_{last.start if is_local else last.text}"
+    qualifiers = "static " * is_local + "const " * ("const" in words)
+    value = " = {1}" * bool({"=", "const"} & words)
+    return name, f"__attribute__((used)) {qualifiers}char {name}[256]{value}"
+
+
 def variable_templates(declarations: Iterable[Declaration]) -> dict[str, str]:
     """Whether each is managed, in C++. A `const` one is left out, as it may be a constant."""
     return {

@@ -68,13 +68,15 @@ void note(Note what, const void* address) {
 void* shared_variable(size_t size, size_t alignment, const char* name, size_t element_size) {
   char* const start =
       size ? static_cast<char*>(new_shared_memory(size, alignment)) : dynamic_shared_memory();
-  shared_variables()[start] = {start, size ? size : most_shared_bytes, name, element_size};
+  shared_variables()[start] = {start, size ? size : most_shared_bytes, name, element_size, nullptr};
   return start;
 }
 
-bool device_variable(const void* start, size_t size, const char* name, size_t element_size) {
+bool device_variable(const void* start, size_t size, const char* name, size_t element_size,
+                     const char* guard, size_t guard_size) {
   const char* const first = static_cast<const char*>(start);
-  device_variables()[first] = {first, size, name, element_size};
+  device_variables()[first] = {first, size, name, element_size, guard};
+  device_variables()[guard] = {guard, guard_size, nullptr, 0, nullptr};
   return true;
 }
 

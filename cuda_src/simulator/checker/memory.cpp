@@ -41,8 +41,7 @@ Window plain_data_at(const char* address) {
   if (after != variables.begin()) {
     const Variable& before = std::prev(after)->second;
     start = before.start + before.size;
-    if (after != variables.end() && !after->second.name && size_t(end - start) < most_padding)
-      return {};
+    if (before.guard == end && size_t(end - start) < most_padding) return {};
   }
   return {uintptr_t(start), end > start ? size_t(end - start) : 0, nullptr};
 }

@@ -91,6 +91,7 @@ struct Variable {
   size_t size;
   const char* name;
   size_t element_size;
+  const char* guard;
 };
 
 }  // namespace cb_sim::checker

@@ -56,9 +56,8 @@ bool declare_symbol(const volatile void* variable, size_t size, bool is_managed)
 // Nothing may touch the guard, which the compiler will most likely put right after the variable.
 template <class Variable, size_t Bytes>
 bool name_symbol(Variable& variable, const char* name, const char (&guard)[Bytes]) {
-  checked::device_variable(guard, Bytes, nullptr, 0);
   return checked::device_variable((const void*)__builtin_addressof(variable), sizeof(variable),
-                                  name, element_size<Variable>);
+                                  name, element_size<Variable>, guard, Bytes);
 }
 
 template <class Variable>

@@ -28,7 +28,8 @@ void check_local_copy(const volatile void* array, size_t room, size_t size);
 
 // With a size of 0, it is the dynamic shared memory.
 void* shared_variable(size_t size, size_t alignment, const char* name, size_t element_size);
-bool device_variable(const void* start, size_t size, const char* name, size_t element_size);
+bool device_variable(const void* start, size_t size, const char* name, size_t element_size,
+                     const char* guard, size_t guard_size);
 
 }  // namespace checked
 
