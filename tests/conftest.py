@@ -44,11 +44,11 @@ def session_cache(tmp_path_factory):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    """A cache of the test's own, with nothing but the simulator's runtime, which builds slowly."""
-    if (runtime := Path(os.environ["CTYPES_BRIDGE_CACHE"], "simulator")).exists():
+    """A cache of the test's own, with nothing but our own object files, which build slowly."""
+    if (objects := Path(os.environ["CTYPES_BRIDGE_CACHE"], "objects")).exists():
         (tmp_path / "cache").mkdir(mode=0o700)
         finished = shutil.ignore_patterns("*.lock", "*.tmp", ".*")
-        shutil.copytree(runtime, tmp_path / "cache" / "simulator", ignore=finished)
+        shutil.copytree(objects, tmp_path / "cache" / "objects", ignore=finished)
     monkeypatch.setenv("CTYPES_BRIDGE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
 

@@ -87,7 +87,9 @@ def test_the_commands_for_msvc(visual_studio, tmp_path, monkeypatch):
     recipe = make_recipe([], "", include_dirs=tmp_path / "größe & co", libraries="cublas", arch=90)
     workshop = Recorder(tmp_path / "work")
     staged = stage(recipe, gather(recipe), workshop.folder)
-    build = steps.NvccSteps(tmp_path / "CUDA/bin/nvcc.exe", (), recipe, staged, workshop)
+    build = steps.NvccSteps(
+        steps.Nvcc(tmp_path / "CUDA/bin/nvcc.exe", ()), recipe, staged, workshop
+    )
     assert str(visual_studio / "VC") + os.sep in build.system_dirs
 
     assert build.compile("wrapper0.cu") == "wrapper0.cu.obj"

@@ -40,7 +40,7 @@ class Nvcc:
     def steps(self, recipe: Recipe, staged: Staged, workshop: Workshop) -> Steps:
         from .steps import NvccSteps
 
-        return NvccSteps(self.program, self.cards, recipe, staged, workshop)
+        return NvccSteps(self, recipe, staged, workshop)
 
     def amend(self, recipe: Recipe, log: str) -> Recipe | None:
         if _NEEDS_RELOCATION.search(log) and not is_relocatable(recipe):

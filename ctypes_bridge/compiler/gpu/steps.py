@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import shutil
@@ -10,14 +11,16 @@ from pathlib import Path
 
 from ...abi.systems import THIS_SYSTEM
 from .. import linking
+from ..files import stamp
 from ..locations import INCLUDE, SUPPORT, library_file_name
+from ..objects import kept_object, objects_key
 from ..recipe import BINARY_SUFFIXES, CUDA_SUFFIXES, Recipe
 from ..sources import Staged
 from ..workshop import Workshop, as_bytes
 from . import architectures
 from .gnu_host import GnuHost
 from .msvc_host import MsvcHost
-from .nvcc import is_relocatable
+from .nvcc import Nvcc, is_relocatable
 from .toolkit import wheel_folders
 
 # Without relocation, nvcc makes an `extern __device__` variable a private copy, and only warns.
@@ -27,9 +30,9 @@ _EXTERN_AS_STATIC = "20044"
 class NvccSteps:
     is_checked = False
 
-    def __init__(
-        self, nvcc: Path, cards: Sequence[str], recipe: Recipe, staged: Staged, workshop: Workshop
-    ) -> None:
+    def __init__(self, toolchain: Nvcc, recipe: Recipe, staged: Staged, workshop: Workshop) -> None:
+        nvcc, cards = toolchain.program, toolchain.cards
+        self.toolchain = toolchain
         self.recipe = recipe
         self.workshop = workshop
         self.host = host = (
@@ -56,6 +59,7 @@ class NvccSteps:
         self.system_dirs = tuple(
             os.path.normpath(each) + os.sep for each in (*headers, INCLUDE, *host.system_dirs)
         )
+        self.api_headers = [Path(each, name) for each in headers for name in _API_HEADERS]
         stubs_first = re.findall(r'"-L([^"]+)"', _setting(plan, "LIBRARIES"))
         self.toolkit_dirs = [
             *map(Path, map(os.path.normpath, stubs_first[::-1])),
@@ -89,7 +93,22 @@ class NvccSteps:
 
     def compile_support(self) -> list[str]:
         command = [*self.nvcc, *self.support_flags, self.targets[0]]
-        return [self._compile(command, self._fetch(SUPPORT / name)) for name in _SUPPORT_FILES]
+        names = [self._fetch(SUPPORT / name) for name in _SUPPORT_FILES]
+        if self.recipe.options:  # They may name a header or a compiler, which may since differ.
+            return [self._compile(command, name) for name in names]
+        sources = [*(SUPPORT / name for name in names), *sorted(INCLUDE.glob("ctypes_bridge/*.h"))]
+        self.read_files.update(sources, self.api_headers)
+        toolkit = [stamp(header) for header in self.api_headers]
+        key = objects_key((self.toolchain.identity(), command, toolkit), sources)
+        return [
+            kept_object(
+                name + self.host.object_suffix,
+                key,
+                self.workshop,
+                functools.partial(self._compile, command, name),
+            )
+            for name in names
+        ]
 
     def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
         shared: list[Path] = []
@@ -143,6 +162,7 @@ class NvccSteps:
 
 
 _SUPPORT_FILES = ("guard.cpp", "gpu.cpp")
+_API_HEADERS = ("cuda.h", "cuda_runtime_api.h")
 
 
 def _with_one_standard(options: Sequence[str]) -> list[str]:

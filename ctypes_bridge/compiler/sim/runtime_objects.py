@@ -5,12 +5,8 @@ from __future__ import annotations
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from filelock import FileLock
-
-from ...abi.container import seal_is_intact, sealed, unsealed
-from ..cache_space import note_use
-from ..files import digest, read_if_present, write_whole
-from ..locations import INCLUDE, SIMULATOR, SUPPORT, private_folder
+from ..locations import INCLUDE, SIMULATOR, SUPPORT
+from ..objects import kept_object, objects_key
 from ..workshop import Workshop
 from ..wrapper import include_only
 from .cxx import Cxx
@@ -39,22 +35,15 @@ def runtime_objects(cxx: Cxx, flags: list[str], is_checked: bool, workshop: Work
     }
     checks = "checker" if is_checked else "unchecked"
     parts[checks] = sorted((SIMULATOR / checks).glob("*.cpp"))
-    contents = [digest(path.read_bytes()) for path in source_files()]
-    key = digest(ascii((cxx.identity(), flags, contents)).encode())
-    folder = private_folder("simulator")
+    key = objects_key((cxx.identity(), flags), source_files())
+
+    def make(part: str) -> None:
+        source = workshop.write(f"{part}.cpp", b"".join(map(include_only, parts[part])))
+        own = ["-std=c++17", "-O2", "-fvisibility=hidden", f"-I{INCLUDE}"]
+        workshop.run([*cxx.command, *flags, *own, "-c", source, "-o", f"{part}.o"])
 
     def provide(part: str) -> str:
-        name, cached = f"{part}.o", folder / f"{part}-{key}.o"
-        with FileLock(f"{cached}.lock"):
-            content = read_if_present(cached) or b""
-            if seal_is_intact(content):
-                note_use(cached)
-                return workshop.write(name, unsealed(content))
-            source = workshop.write(f"{part}.cpp", b"".join(map(include_only, parts[part])))
-            own = ["-std=c++17", "-O2", "-fvisibility=hidden", f"-I{INCLUDE}"]
-            workshop.run([*cxx.command, *flags, *own, "-c", source, "-o", name])
-            write_whole(cached, sealed(workshop.read(name)))
-        return name
+        return kept_object(f"{part}.o", key, workshop, lambda: make(part))
 
     with ThreadPoolExecutor() as workers:
         return list(workers.map(provide, parts))
