@@ -27,6 +27,14 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-gpu", action="store_true", help="fail the tests that would skip for lack of one"
     )
+    parser.addoption("--quick", action="store_true", help="skip the tests that are marked slow")
+
+
+def pytest_runtest_setup(item):
+    mark = item.get_closest_marker("slow")
+    is_slow = mark and (not mark.args or item.callspec.params["toolchain"] in mark.args)
+    if is_slow and item.config.getoption("--quick"):
+        pytest.skip("is slow")
 
 
 def lacking(config, what):

@@ -121,6 +121,7 @@ def test_an_instance_name_is_never_more_than_a_name(built, name):
         built("forms.cu")[name]
 
 
+@pytest.mark.slow("gpu")
 @pytest.mark.parametrize(
     "state",
     [
@@ -135,6 +136,7 @@ def test_an_instance_never_gets_its_own_device_variables(compile_, state):
         lib["k<int>"]
 
 
+@pytest.mark.slow("gpu")
 def test_an_instance_is_never_of_newer_source(compile_, tmp_path):
     (tmp_path / "k.h").write_text("template <class T> __global__ void k(T* x) { *x = 1; }")
     (tmp_path / "k.cu").write_text('#include "k.h"')

@@ -79,6 +79,7 @@ def test_a_header_that_only_the_compiler_can_find_counts(build, project):
     assert build().value() == 2
 
 
+@pytest.mark.slow("gpu")
 def test_an_edit_during_a_build_is_not_missed(build, project, monkeypatch):
     def build_then_edit(*arguments, real=cache_fill.build_library):
         product = real(*arguments)
@@ -91,6 +92,7 @@ def test_an_edit_during_a_build_is_not_missed(build, project, monkeypatch):
     assert build().value() == 2
 
 
+@pytest.mark.slow("gpu")
 def test_a_failure_is_not_remembered(build, project):
     (project / "inc" / "value.h").rename(project / "away")
     with pytest.raises(cb.BuildError, match=r"value\.h"):
@@ -99,12 +101,14 @@ def test_a_failure_is_not_remembered(build, project):
     assert build().value() == 1
 
 
+@pytest.mark.slow("gpu")
 def test_sixteen_processes_build_once(start, cache):
     answers = {process.communicate()[0] for process in [start() for _ in range(16)]}
     (library,) = cache.glob("builds/k-*/*.so")
     assert answers == {f"1 {library}\n"}
 
 
+@pytest.mark.slow("gpu")
 def test_a_killed_build_leaves_nothing_behind(start, cache):
     process = start()
     while not list(cache.glob("builds/k-*/work-*/wrapper*")):
@@ -116,6 +120,7 @@ def test_a_killed_build_leaves_nothing_behind(start, cache):
     assert not list(cache.glob("builds/k-*/work-*"))
 
 
+@pytest.mark.slow("gpu")
 @pytest.mark.parametrize(
     ("pattern", "damage"),
     [
@@ -132,6 +137,7 @@ def test_a_damaged_entry_is_built_again(start, cache, pattern, damage):
     assert start().communicate()[0].startswith("1 ")
 
 
+@pytest.mark.slow("gpu")
 def test_a_full_disk_leaves_the_cache_sound(build, cache, monkeypatch):
     def fail_on_record(draft, path, real=os.replace):
         if Path(path).name == "record.json":
@@ -146,6 +152,7 @@ def test_a_full_disk_leaves_the_cache_sound(build, cache, monkeypatch):
     assert build().value() == 1
 
 
+@pytest.mark.slow("gpu")
 def test_a_compiler_that_cannot_write_leaves_the_cache_sound(project, build_options, python):
     script = f"""
         import os, resource, sys

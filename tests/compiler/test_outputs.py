@@ -51,6 +51,7 @@ def test_a_c_program_launches_a_kernel(backend, tmp_path):
     assert done.stdout == "0 13.5 33.5\ncudaErrorInvalidValue: invalid argument\n"
 
 
+@pytest.mark.slow("gpu")
 @pytest.mark.parametrize("name", ["types", "forms", "host", "variables"])
 @pytest.mark.parametrize("language", ["c", "c++"])
 def test_every_header_compiles_with_the_librarys_sizes(build_options, tmp_path, name, language):

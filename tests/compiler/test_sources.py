@@ -18,6 +18,7 @@ MAIN = '// {0}\n#include "part.h"\nextern "C" int answer() {{\n  return part();\
 PART = "inline int part() {{\n  int x = 40; // {0}\n  x += 2;\n  return x;\n}}"
 
 
+@pytest.mark.slow("gpu")
 @pytest.mark.parametrize(
     "save",
     [
@@ -41,6 +42,7 @@ def test_files_build_however_they_were_saved(compile_, tmp_path, save):
     assert str(failure.value).startswith(f"{folder / 'part.h'}:3: error: ")
 
 
+@pytest.mark.slow("sim")
 def test_text_stays_text(compile_, tmp_path, monkeypatch):
     trap = "a,b 'c' \"d\" $(touch trap) `touch trap`; #e\\"
     folder = tmp_path / trap
@@ -117,6 +119,7 @@ def test_device_code_across_files_needs_no_flag(backend, split_device_code, file
     assert out[0] == 36 + 2 * files
 
 
+@pytest.mark.slow("gpu")
 def test_a_variable_that_each_file_has_a_copy_of_is_refused(compile_, tmp_path):
     (tmp_path / "h.cuh").write_text("static __constant__ int c; static __global__ void k() {}")
     for name in "ab":
@@ -146,6 +149,7 @@ def test_cublas(gpu, nvcc):
     assert cb.compile(source=source, libraries=["cublas"]).dot(np.arange(4, dtype="f4"), 4) == 14
 
 
+@pytest.mark.slow("gpu")
 def test_a_source_string_includes_from_the_current_folder(compile_, tmp_path, monkeypatch):
     for value in (1, 2):
         (tmp_path / str(value)).mkdir()

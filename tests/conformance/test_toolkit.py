@@ -13,6 +13,7 @@ import ctypes_bridge as cb
 HEADERS = Path(__file__).parents[2] / "cuda_src" / "simulator" / "include"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stem", sorted(path.stem for path in SOURCES.glob("*.cu")))
 def test_nvcc_builds(nvcc, stem):
     library(stem, "gpu")

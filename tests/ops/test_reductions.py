@@ -132,6 +132,7 @@ def test_cumsum(dtype, size, offset, specials, seed):
     check(result, exactly("cumsum", x), 4, np.cumsum(abs(x.astype(float))))
 
 
+@pytest.mark.slow
 def test_cumsum_in_place_through_three_levels_of_its_board():
     x = cb.full(5120 * 1030 + 5, 3, np.int64)
     cb.ops.cumsum(x, out=x)

@@ -18,10 +18,11 @@ HOME = ROOT / ".wine"
 CXX = "x86_64-w64-mingw32-g++-posix"
 PACKAGES = ["numpy", "filelock", "ml_dtypes", "pytest", "hypothesis", "colorama"]
 TESTS = [
-    *(f"tests/{folder}" for folder in ("windows", "abi", "binding")),
+    *(f"tests/{folder}" for folder in ("windows", "binding")),
+    *(f"tests/abi/test_{name}.py" for name in ("examination", "layout")),
     *(f"tests/runtime/test_{name}.py" for name in ("array", "context", "stream", "threads")),
-    *(f"tests/simulator/test_{name}.py" for name in ("faults", "refusals", "shared_runtime")),
-    *(f"tests/checker/test_{name}.py" for name in ("planted", "reports")),
+    *(f"tests/simulator/test_{name}.py" for name in ("faults", "shared_runtime")),
+    "tests/checker/test_planted.py",
     *(f"tests/conformance/test_{name}.py" for name in ("blocks", "warps")),
 ]
 
