@@ -1,7 +1,10 @@
 """The docs' complete programs run, their links lead somewhere, and they leave nothing out."""
 
+import ast
+import inspect
 import re
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
@@ -36,9 +39,27 @@ def test_links(page):
             assert anchor in [each.lower().replace(" ", "-") for each in headings]
 
 
-def test_each_public_name_is_documented():
-    words = set(re.findall(r"\w+", "".join(PAGES.values())))
-    assert set(cb.__all__) <= words
+def as_documented(name):
+    thing = getattr(cb, name)
+    if not inspect.isfunction(thing):
+        return name
+    parameters = inspect.signature(thing).parameters.values()
+    bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+    return f"{name}{bare}".replace(repr(np.float64), "float64")
+
+
+def test_the_reference_has_each_public_name_with_its_signature():
+    listed = re.findall(r"^\| `(.*?)` \|", PAGES[ROOT / "docs" / "api.md"], re.M)
+    assert sorted(listed) == sorted(map(as_documented, cb.__all__))
+
+
+def test_each_message_that_troubleshooting_quotes_is_one_of_ours():
+    files = ROOT.glob("ctypes_bridge/**/*.py")
+    trees = (ast.walk(ast.parse(path.read_text("utf-8"))) for path in files)
+    texts = " ".join(str(n.value) for tree in trees for n in tree if isinstance(n, ast.Constant))
+    quoted = re.findall(r'^\| "(\D*?)"', PAGES[ROOT / "docs" / "troubleshooting.md"], re.M)
+    assert len(quoted) > 10
+    assert [each for each in quoted if each not in texts] == []
 
 
 def test_one_table_has_each_environment_variable():

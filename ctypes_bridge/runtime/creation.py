@@ -26,6 +26,7 @@ def empty(shape: int | Shape, dtype: DTypeLike = np.float64) -> DeviceArray:
 
 
 def zeros(shape: int | Shape, dtype: DTypeLike = np.float64) -> DeviceArray:
+    """A device array of zeros."""
     return _filled(empty(shape, dtype), b"\0")
 
 
@@ -53,6 +54,7 @@ def empty_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
 
 
 def zeros_like(other: Any, dtype: DTypeLike | None = None) -> DeviceArray:
+    """Zeros with the shape and dtype of another array. They are beside it, if on a device."""
     return _filled(empty_like(other, dtype), b"\0")
 
 
