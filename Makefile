@@ -46,6 +46,7 @@ bench: build
 	$(PYTHON) benchmarks/latency.py
 	$(PYTHON) benchmarks/python_kernels.py
 	$(PYTHON) benchmarks/startup.py
+	$(PYTHON) benchmarks/instant.py
 	$(PYTHON) benchmarks/simulator.py
 	$(PYTHON) benchmarks/checker_gpu.py
 	$(PYTHON) benchmarks/soak.py

@@ -13,6 +13,7 @@ import hypothesis
 import pytest
 
 import ctypes_bridge as cb
+from ctypes_bridge.compiler.gpu.nvrtc import find_nvrtc
 from ctypes_bridge.compiler.gpu.toolkit import find_nvcc
 from ctypes_bridge.compiler.sim.cxx import find_cxx
 
@@ -67,6 +68,14 @@ def nvcc(request):
         return find_nvcc()
     except cb.BuildError:
         lacking(request.config, "nvcc")
+
+
+@pytest.fixture
+def nvrtc(request):
+    try:
+        return find_nvrtc(())
+    except cb.BuildError:
+        lacking(request.config, "NVRTC")
 
 
 @pytest.fixture

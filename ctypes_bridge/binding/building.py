@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from ..abi.container import read_manifest
+from ..abi.cubin import is_cubin
 from ..compiler.cache import Built, cached_build
 from ..compiler.files import stamp
 from ..compiler.gpu.nvcc import Nvcc
@@ -25,7 +26,7 @@ from ..compiler.recipe import (
 )
 from ..compiler.sim.cxx import find_cxx
 from ..compiler.toolchain import Toolchain
-from ..errors import BuildError, LoadError
+from ..errors import ArgumentError, BuildError, LoadError
 from ..runtime.selection import GPU, SIM, backend_named
 from .library import Library
 from .module import Module
@@ -53,17 +54,19 @@ def compile(
     arch: Architectures = None,
     backend: str | None = None,
     checked: bool | None = None,
+    compiler: str | None = None,
 ) -> Library:
     """Build CUDA C++ files, or a `source` string, and load the result. Builds are cached.
 
     `instantiate` names template instances, such as "scale<float, 4>". `defines` is a dict, or a
     list of "NAME=value". `libraries` are names or paths, and `options` are flags for nvcc. On
-    the simulator, `checked=False` gives the fast build, which looks for no bugs.
+    the simulator, `checked=False` gives the fast build, which looks for no bugs. For a GPU,
+    `compiler="nvrtc"` builds device code in a fraction of nvcc's time, with no host compiler.
     """
     recipe = make_recipe(
         paths, source, instantiate, defines, include_dirs, libraries, options, arch, checked
     )
-    toolchain = toolchain_for(recipe, backend)
+    toolchain = toolchain_for(recipe, backend, compiler)
     built = cached_build(recipe, toolchain)
     inputs = built.inputs
 
@@ -128,11 +131,18 @@ def build_files(
     return write_outputs(cached_build(recipe, toolchain).content, name or recipe.name, output, stub)
 
 
-def toolchain_for(recipe: Recipe, backend: str | None) -> Toolchain:
+def toolchain_for(recipe: Recipe, backend: str | None, compiler: str | None = None) -> Toolchain:
+    if compiler not in (None, "nvcc", "nvrtc"):
+        raise ArgumentError(f'compiler= takes "nvcc" or "nvrtc", got {compiler!r}.')
     if backend_named(backend) is SIM:
         return find_cxx()
     needs_cards = not recipe.architectures or "native" in recipe.architectures
-    return Nvcc(find_nvcc(), GPU.architectures() if needs_cards else ())
+    cards = GPU.architectures() if needs_cards else ()
+    if compiler == "nvrtc":
+        from ..compiler.gpu.nvrtc import find_nvrtc
+
+        return find_nvrtc(cards)
+    return Nvcc(find_nvcc(), cards)
 
 
 def _load(built: Built, recipe: Recipe) -> Module:
@@ -143,6 +153,10 @@ def _load(built: Built, recipe: Recipe) -> Module:
 
 
 def _open(built: Built) -> Module:
+    if is_cubin(built.content):
+        from .cubin import CubinModule, shared_images
+
+        return CubinModule(built.path, shared_images(built.content), built.content)
     for path in built.linked:
         if _linked_stamps.setdefault(path, stamp(path)) != stamp(path):
             raise LoadError(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import math
 from collections.abc import Sequence
@@ -33,7 +32,7 @@ class Kernel:
         self.__doc__ = f"__global__ void {signature}"
         self._declared = signature
         self._module = module
-        self._entry = module.entry(f"cb_launch_{signature.symbol}")
+        self._entry = module.launch_entry(signature)
         self._launchers: dict[object, Launcher] = {}
 
     def __repr__(self) -> str:
@@ -129,7 +128,7 @@ class Kernel:
     @functools.cached_property
     def _most_threads(self) -> int:
         self._module.backend.current_context()
-        return self._limits()[0]
+        return self._module.limits_of(self._declared)[0]
 
     @functools.cached_property
     def _usual_block(self) -> int:
@@ -173,19 +172,15 @@ class Kernel:
                 if status := self._entry(bytes(call.packet)):
                     raise self._error(status, configuration)
 
-    def _limits(self) -> tuple[int, ...]:
-        limits = ctypes.create_string_buffer(packet.LIMITS.size)
-        if status := self._module.entry(f"cb_limits_{self._declared.symbol}")(limits):
-            raise self._module.error(status, self.signature)
-        return packet.LIMITS.unpack(limits.raw)
-
     def _error(self, status: int, configuration: Configuration) -> Error:
         """A launch that asked for more than this kernel can have is the caller's mistake."""
         error = self._module.error(status, self.signature)
         if status == packet.KERNEL_FAULT:
             return error
         try:
-            most_threads, most_shared, static_shared, registers = self._limits()
+            most_threads, most_shared, static_shared, registers = self._module.limits_of(
+                self._declared
+            )
         except Error:
             return error
         if (threads := math.prod(configuration.block)) > most_threads:

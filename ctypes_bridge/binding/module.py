@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..abi.compatibility import check_fits_gpus
-from ..abi.manifest import Manifest
-from ..abi.packet import HOST_FAILED, KERNEL_FAULT
+from ..abi.manifest import Manifest, Variable
+from ..abi.packet import HOST_FAILED, KERNEL_FAULT, LIMITS
 from ..abi.signature import Signature
 from ..errors import ArgumentError, CudaError, Error, HostError, KernelFault, LoadError
 from ..runtime.context import Context
@@ -32,7 +32,7 @@ class Module:
     arrival: Arrival | None = None
     latest_context: Context | None = None
 
-    def __init__(self, manifest: Manifest, path: Path, handle: ctypes.CDLL, content: bytes) -> None:
+    def __init__(self, manifest: Manifest, path: Path, handle: Any, content: bytes) -> None:
         self.content = content
         self.manifest = manifest
         self.path = path
@@ -63,7 +63,8 @@ class Module:
 
     def receive(self, arrival: Arrival) -> None:
         self.arrival = arrival
-        _homes.pop(self._handle._handle, None)
+        if self.reporter:
+            _homes.pop(self._handle._handle, None)
 
     def use_in(self, context: Context) -> None:
         """Each GPU has its own copy of a library's variables, and the simulator has just one."""
@@ -86,6 +87,25 @@ class Module:
             return self._handle[symbol]
         except AttributeError:
             raise LoadError(f"{self.path} does not export {symbol}. Build it again.") from None
+
+    def launch_entry(self, signature: Signature) -> Callable[[bytes], int]:
+        """Takes a packet, and returns a status."""
+        entry: Callable[[bytes], int] = self.entry(f"cb_launch_{signature.symbol}")
+        return entry
+
+    def limits_of(self, signature: Signature) -> tuple[int, ...]:
+        """The fields of a kernel's `cb_limits`."""
+        limits = ctypes.create_string_buffer(LIMITS.size)
+        if status := self.entry(f"cb_limits_{signature.symbol}")(limits):
+            raise self.error(status, signature)
+        return LIMITS.unpack(limits.raw)
+
+    def address_of(self, variable: Variable) -> int:
+        """Where a device variable is, in the current context."""
+        found = ctypes.c_uint64()
+        if status := self.entry(f"cb_locate_{variable.symbol}")(ctypes.byref(found)):
+            raise self.error(status, f"Locating {variable.name}")
+        return found.value
 
     def host_entry(self, signature: Signature) -> Callable[[bytes, Any], int]:
         """Takes a packet and a buffer for the result, and returns a status."""

@@ -6,21 +6,24 @@ no variables loads once. One with variables loads once for each copy that is ali
 
 from __future__ import annotations
 
-import ctypes
 import threading
 import weakref
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ..abi.container import read_manifest
+from ..abi.cubin import is_cubin
 from ..abi.examination import check_fits_this_machine, examine
 from ..abi.manifest import Manifest, Variable
 from ..abi.types import CType
 from ..compiler.files import digest
 from ..runtime.array import DeviceArray
 from ..runtime.context import Context
+from .cubin import CubinModule, Images
 from .module import Module
 from .opening import open_copy
 from .tables import variable_in
@@ -42,7 +45,7 @@ class Parcel:
 class _Instance:
     """One load of a library. `initial` has its variables as they were at first, by context."""
 
-    handle: ctypes.CDLL
+    handle: Any
     initial: dict[int, dict[str, bytes]] = field(default_factory=dict)
 
 
@@ -85,25 +88,31 @@ def pack(module: Module) -> Parcel:
 
 
 def unpack(parcel: Parcel) -> Module:
-    path, examined = Path(parcel.path), examine(parcel.content, parcel.path)
-    check_fits_this_machine(examined.binary, parcel.path)
-    identity = digest(parcel.content)
-    has_variables = bool(examined.manifest and examined.manifest.device_state)
+    path, content = Path(parcel.path), parcel.content
+    examined = None if is_cubin(content) else examine(content, parcel.path)
+    if examined:
+        check_fits_this_machine(examined.binary, parcel.path)
+    manifest = examined.manifest if examined else read_manifest(content, parcel.path)
+    identity = digest(content)
+    has_variables = bool(manifest and manifest.device_state)
     with _lock:
         unused = _unused[identity]
         if not unused:
             _loads[identity] += 1
             name = f"{identity}-{_loads[identity]}"
-            unused.append(_Instance(open_copy(path, parcel.content, examined, name)))
+            handle = open_copy(path, content, examined, name) if examined else Images(content)
+            unused.append(_Instance(handle))
         instance = unused.pop() if has_variables else unused[0]
     module: Module
-    if parcel.declared:
+    if examined is None:
+        module = CubinModule(path, instance.handle, content)
+    elif parcel.declared:
         from .declared import DeclaredModule
 
-        module = DeclaredModule(parcel.declared, examined, path, instance.handle, parcel.content)
+        module = DeclaredModule(parcel.declared, examined, path, instance.handle, content)
     else:
-        assert examined.manifest is not None
-        module = Module(examined.manifest, path, instance.handle, parcel.content)
+        assert manifest is not None
+        module = Module(manifest, path, instance.handle, content)
     if module.reporter:
         module.reporter.source = parcel.source
     if has_variables:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -55,13 +54,11 @@ class _VariableBlock(Block):
 
 
 def variable_in(module: Module, variable: Variable, context: Context) -> DeviceArray:
-    found = ctypes.c_uint64()
     with context.entered():
-        if status := module.entry(f"cb_locate_{variable.symbol}")(ctypes.byref(found)):
-            raise module.error(status, f"Locating {variable.name}")
-    block = _VariableBlock(context, found.value, variable.type.size)
+        address = module.address_of(variable)
+    block = _VariableBlock(context, address, variable.type.size)
     block.module = module
-    return DeviceArray(block, found.value, (), dtype_of(variable.type), variable.type.const)
+    return DeviceArray(block, address, (), dtype_of(variable.type), variable.type.const)
 
 
 class Globals(_Table[Variable, DeviceArray]):

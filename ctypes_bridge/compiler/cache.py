@@ -92,7 +92,7 @@ def _entry_for(recipe: Recipe, toolchain: Toolchain) -> Path:
     package, backend = Path(__file__).parent, toolchain.backend
     modules = sorted(
         (module.name, (stamp(module.path) or [])[:2])
-        for folder in (package, package / backend, package.parent / "abi")
+        for folder in (package, package / backend, package / "headers", package.parent / "abi")
         for module in os.scandir(folder)
         if module.name.endswith(".py")
     )

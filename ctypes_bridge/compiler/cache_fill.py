@@ -14,7 +14,6 @@ from filelock import FileLock
 from .cache import RECORD, Built, built_from, look_up
 from .cache_space import make_room
 from .files import digest, read_if_present, stamp, write_whole
-from .locations import library_file_name
 from .pipeline import Product, build_library
 from .recipe import Recipe
 from .sources import Sources, gather
@@ -47,17 +46,17 @@ def fill(entry: Path, recipe: Recipe, toolchain: Toolchain) -> Built:
             if not any(entry.iterdir()):
                 entry.rmdir()
         entry.mkdir(exist_ok=True)
-        built = _store(entry, product, sources, start, toolchain.backend)
+        built = _store(entry, product, sources, start)
     make_room()
     return built
 
 
-def _store(entry: Path, product: Product, sources: Sources, start: int, backend: str) -> Built:
+def _store(entry: Path, product: Product, sources: Sources, start: int) -> Built:
     files = {
         str(path): _observe(path, sources.contents.get(path), start)
         for path in sorted(product.dependencies | sources.contents.keys())
     }
-    library = entry / library_file_name(digest(product.library), backend, product.system)
+    library = entry / (digest(product.library) + product.suffix)
     inputs = digest(ascii([entry.name, [seen[1] or seen[0] for seen in files.values()]]).encode())
     record = {
         "library": library.name,

@@ -29,7 +29,9 @@ class Entry:
     instance: str | None = None
 
 
-def plan(scans: Sequence[Scan], instantiate: Sequence[str]) -> tuple[list[Entry], dict[str, str]]:
+def plan(
+    scans: Sequence[Scan], instantiate: Sequence[str], with_host_code: bool
+) -> tuple[list[Entry], dict[str, str]]:
     """The entries of a library, and the reason for each name that gets none."""
     unbound = {name: reason for scan in scans for name, reason in scan.unbound.items()}
     entries: list[Entry] = []
@@ -42,6 +44,11 @@ def plan(scans: Sequence[Scan], instantiate: Sequence[str]) -> tuple[list[Entry]
                 if declared in seen:
                     continue
                 seen.add(declared)
+                if declared.kind == "host" and not with_host_code:
+                    unbound[declared.qualified] = (
+                        'it is host code, which NVRTC does not build. Use compiler="nvcc"'
+                    )
+                    continue
                 if declared.parameters and declared.parameters[-1].type == "...":
                     unbound[declared.qualified] = (
                         "it takes a variable number of arguments, which cannot be checked. "

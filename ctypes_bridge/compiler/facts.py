@@ -86,7 +86,10 @@ class _Reader:
         match = re.search(r"\bT = (.*)\]$|spelling_of<(.*)>\(void\)$", signature)
         assert match, signature
         name = re.sub(r"\b(struct|class|union|enum) (?=\w)", "", match[1] or match[2])
-        unnamed_namespace = r"(\{anonymous\}|[(`]anonymous namespace[)']|_GLOBAL__N_\w+)::"
+        name = re.sub(r"\b__nv_bool\b", "bool", name)  # NVRTC has a name of its own for it.
+        unnamed_namespace = (
+            r"(\{anonymous\}|<unnamed>|[(`]anonymous namespace[)']|_GLOBAL__N_\w+)::"
+        )
         name = canonical(re.sub(unnamed_namespace, "", name))
         return _USUAL_SPELLINGS.get(name, name)
 

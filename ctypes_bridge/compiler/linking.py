@@ -21,6 +21,11 @@ def linker_flags(wrapped: Iterable[str]) -> list[str]:
     ]
 
 
+def initializer(content: bytes) -> bytes:
+    """What `manifest.c` includes."""
+    return b",".join(b"%d" % byte for byte in content) + b"\n"
+
+
 def definition_file(library: str, exports: Iterable[str]) -> bytes:
     """A `.def` file, which names a DLL and lists what it exports."""
     lines = [f'LIBRARY "{library}"', "EXPORTS", *(f'  "{name}"' for name in exports), ""]

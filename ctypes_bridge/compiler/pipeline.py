@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..abi.container import embedded, sealed
 from ..abi.manifest import Manifest
-from ..abi.systems import System
 from ..abi.types import CType
 from ..errors import BuildError
 from . import wrapper
@@ -34,7 +33,7 @@ class Product:
     """`notes` are files for a person to read: the wrappers, and the commands with their output."""
 
     library: bytes
-    system: System
+    suffix: str
     dependencies: frozenset[Path]
     notes: dict[str, bytes]
 
@@ -65,16 +64,17 @@ class _Build:
         with ThreadPoolExecutor(max(2, os.cpu_count() or 1)) as workers:
             support = workers.submit(self.steps.compile_support)
             self.scans = list(workers.map(self.scan_unit, units))
-            self.entries, self.unbound = plan(self.scans, self.recipe.instantiate)
+            self.entries, self.unbound = plan(
+                self.scans, self.recipe.instantiate, self.steps.builds_host_code
+            )
             compiled = list(workers.map(self.compile_unit, units))
         facts = {index: ctype for _, found in compiled for index, ctype in found.items()}
-        self.embed(toolchain.backend, facts)
+        manifest = self.manifest(toolchain.backend, facts)
         objects = [*(name for name, _ in compiled), *support.result()]
-        library = self.steps.link(objects, self.exports())
+        library = self.steps.link(objects, self.exports(), embedded(manifest))
         self.notes["commands.txt"] = "\n".join(self.workshop.transcript).encode(errors="replace")
-        return Product(
-            sealed(self.workshop.read(library)), self.steps.system, self.dependencies(), self.notes
-        )
+        suffix = "".join(Path(library).suffixes)
+        return Product(sealed(self.workshop.read(library)), suffix, self.dependencies(), self.notes)
 
     def exports(self) -> list[str]:
         functions = [each for found in self.scans for each in found.functions]
@@ -148,7 +148,7 @@ class _Build:
                 )
         return [entry for entry in entries if entry not in rejected]
 
-    def embed(self, backend: str, facts: dict[int, CType]) -> None:
+    def manifest(self, backend: str, facts: dict[int, CType]) -> Manifest:
         steps = self.steps
         blank = Manifest(
             backend=backend,
@@ -158,9 +158,12 @@ class _Build:
             unbound=self.unbound,
             notices=tuple(sorted(set(steps.notices))),
         )
-        described = [entry for entry in self.entries if entry.index in facts]
-        content = embedded(describe(blank, self.scans, described, facts))
-        self.workshop.write("manifest.inc", b",".join(b"%d" % byte for byte in content) + b"\n")
+        described = [
+            replace(entry, symbol=steps.symbols.get(entry.index, entry.symbol))
+            for entry in self.entries
+            if entry.index in facts
+        ]
+        return describe(blank, self.scans, described, facts)
 
     def error(self, failure: CommandFailed, fallback: str | None = None) -> BuildError:
         texts = {str(path): as_text(content) for path, content in self.sources.contents.items()}

@@ -1,4 +1,4 @@
-"""What a build needs from a compiler. Each backend has one implementation."""
+"""What a build needs from a compiler. nvcc, NVRTC and the simulator each implement it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from ..abi.systems import System
 from .recipe import Recipe
 
 if TYPE_CHECKING:
@@ -17,15 +16,17 @@ if TYPE_CHECKING:
 class Steps(Protocol):
     """The commands of one build. File names are relative to its workshop.
 
-    `notices` are warnings for the user, gathered as files compile.
+    `notices` are warnings for the user, gathered as files compile. `symbols` has the names that
+    the compiler gave to entries, by their index, where the wrapper cannot choose them.
     """
 
     architectures: tuple[str, ...]
     toolkit: str
     is_checked: bool
-    system: System
+    builds_host_code: bool
     system_dirs: tuple[str, ...]
     notices: list[str]
+    symbols: dict[int, str]
 
     def preprocess(self, source: str) -> str:
         """The text that the host compiler would see, with annotations kept."""
@@ -36,8 +37,8 @@ class Steps(Protocol):
     def compile_support(self) -> list[str]:
         """The object files that every library contains."""
 
-    def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
-        """Link, with the manifest in `manifest.inc`, and return the name of the library.
+    def link(self, objects: Sequence[str], exports: Sequence[str], manifest: bytes) -> str:
+        """Link, with the manifest's bytes, and return the name of the library.
 
         `exports` are the user's own functions, which a DLL shows only when they are listed.
         """

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -58,11 +59,19 @@ def wrapper(unit: Path, scan: Scan, entries: Sequence[Entry], macros: Iterable[s
     for entry in entries:
         lines += ["", *_entry_lines(entry)]
     head = [
+        "#ifndef __CUDACC_RTC__  // NVRTC has no push_macro, and gets our header before any macro.",
         *(f'#pragma push_macro("{name}")\n#undef {name}' for name in hidden),
         '#include "ctypes_bridge/wrapper.h"',
         *(f'#pragma pop_macro("{name}")' for name in hidden),
+        "#endif",
     ]
     return _encoded(head) + include_only(unit) + _encoded(lines)
+
+
+def addresses_in(wrapper: str) -> dict[int, str]:
+    """C++ for the address of each kernel and device variable in a wrapper, by its entry's index."""
+    found = re.findall(r"^CB_(KERNEL|\w*VARIABLE)\((\d+), \w+, (.*)\)$", wrapper, re.MULTILINE)
+    return {int(index): "&" * (macro != "KERNEL") + name for macro, index, name in found}
 
 
 def _encoded(lines: Iterable[str]) -> bytes:

@@ -26,7 +26,7 @@ from .unit import Unit
 _WITHOUT_EFFECT = ("boundscheck", "cache", "forceinline", "inline", "lto", "opt")
 _OPTIONS = (
     *("checked", "debug", "device", "fastmath", "launch_bounds", "lineinfo", "max_registers"),
-    "options",
+    *("compiler", "options"),
 )
 _USUAL_BLOCK = 256
 
@@ -37,6 +37,7 @@ class _Options:
     flags: tuple[str, ...]
     launch_bounds: tuple[int, ...]
     checked: bool | None
+    compiler: str | None
 
 
 @overload
@@ -49,8 +50,8 @@ def jit(first: Any = None, /, **options: Any) -> Any:
     """Make a kernel of a Python function, or with `device=True` a function for kernels to call.
 
     It takes a signature such as "void(float32[:], int32)" or a list of them, and the options
-    `fastmath`, `max_registers`, `launch_bounds`, `lineinfo` and `debug`. `checked` and
-    `options` are those of `cb.compile`.
+    `fastmath`, `max_registers`, `launch_bounds`, `lineinfo` and `debug`. `checked`, `compiler`
+    and `options` are those of `cb.compile`.
     """
     chosen = _checked_options(options)
     if isinstance(first, FunctionType) or hasattr(first, "py_func"):
@@ -78,7 +79,9 @@ def _checked_options(given: dict[str, Any]) -> _Options:
     own = given.get("options") or ()
     own = own.split() if isinstance(own, str) else own
     wanted = (*(flag for flag, is_wanted in flags.items() if is_wanted), *own)
-    return _Options(bool(given.get("device")), wanted, bounds, given.get("checked"))
+    return _Options(
+        bool(given.get("device")), wanted, bounds, given.get("checked"), given.get("compiler")
+    )
 
 
 class Dispatcher:
@@ -221,6 +224,7 @@ class Dispatcher:
             options=self._options.flags,
             backend=backend.name,
             checked=self._options.checked,
+            compiler=self._options.compiler,
         )
         return self._kernels.setdefault((backend, kinds), (library[name], needs))
 

@@ -38,13 +38,15 @@ _STRING_OR_COMMENT = re.compile(
 )
 
 
-def elementwise(parameters: str, expression: str, *, preamble: str = "") -> Elementwise:
+def elementwise(
+    parameters: str, expression: str, *, preamble: str = "", compiler: str | None = None
+) -> Elementwise:
     """A kernel that runs C++ statements for each element.
 
     In `expression`, a pointer's name stands for its element, and `i` for the element's number.
     `preamble` is code that comes first, such as device functions.
     """
-    return Elementwise(parameters, preamble, EXPRESSION=expression)
+    return Elementwise(parameters, preamble, compiler, EXPRESSION=expression)
 
 
 def reduction(
@@ -55,6 +57,7 @@ def reduction(
     *,
     dtype: DTypeLike | None = None,
     preamble: str = "",
+    compiler: str | None = None,
 ) -> Reduction:
     """A kernel that evaluates `map` for each element, and joins the values with `combine`.
 
@@ -66,7 +69,9 @@ def reduction(
     if not set(result.values()) <= set(DTYPES):
         raise ArgumentError(f"reduction() takes {', '.join(DTYPES)} as dtype, got {dtype}.")
     spelled = _literal(identity) if isinstance(identity, numbers.Real) else identity
-    made = Reduction(parameters, preamble, MAP=map, COMBINE=combine, IDENTITY=spelled, **result)
+    made = Reduction(
+        parameters, preamble, compiler, MAP=map, COMBINE=combine, IDENTITY=spelled, **result
+    )
     if isinstance(identity, numbers.Real) and abs(identity) != math.inf:
         host_array(identity, result_dtype(made._main(backend_named(None))))  # It must fit.
     return made
@@ -88,7 +93,10 @@ class _Fused:
     _name: str
     _kernel: str
 
-    def __init__(self, parameters: str, preamble: str, **parts: object) -> None:
+    def __init__(
+        self, parameters: str, preamble: str, compiler: str | None, **parts: object
+    ) -> None:
+        self._compiler = compiler
         scanned = scan_parameters(self._tokens("parameters", parameters))
         scanned = tuple(replace(each, type=self._plain(each.type)) for each in scanned)
         self._names = names = [each.name for each in scanned]
@@ -173,7 +181,11 @@ class _Fused:
         if backend not in self._libraries:
             try:
                 built = compile(
-                    source=self._source, include_dirs=KERNELS, backend=backend.name, checked=False
+                    source=self._source,
+                    include_dirs=KERNELS,
+                    backend=backend.name,
+                    checked=False,
+                    compiler=self._compiler,
                 )
             except BuildError as error:
                 reason = re.sub(r"^\S*(source\.cu|\.cuh):\d+(:\d+)?: ", "", str(error))

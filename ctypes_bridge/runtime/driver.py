@@ -87,6 +87,17 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cuEventElapsedTime": (_OUT, _HANDLE, _HANDLE),
 }
 
+# For what NVRTC builds, which the simulator has no use for.
+_CUBIN_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "cuModuleLoadData": (_OUT, c_char_p),
+    "cuModuleGetFunction": (_OUT, _HANDLE, c_char_p),
+    "cuModuleGetGlobal_v2": (_OUT, _OUT, _HANDLE, c_char_p),
+    "cuFuncGetAttribute": (_OUT, c_int, _HANDLE),
+    "cuFuncSetAttribute": (_HANDLE, c_int, c_int),
+    "cuLaunchCooperativeKernel": (_HANDLE, *[c_uint] * 7, _HANDLE, _HOST),
+    "cuLaunchKernelEx": (),  # It gets only bytes and ctypes objects, and a check would take time.
+}
+
 # CUpointer_attribute: context, memory type, buffer id, is managed, device, range start and size.
 _POINTER_ATTRIBUTES = (c_int * 7)(1, 2, 7, 8, 9, 11, 12)
 _HOST_MEMORY = 1
@@ -263,7 +274,9 @@ def start_nvidia_driver() -> Driver | None:
         return None
     if status == _NOT_INITIALIZED:  # Another library had started it in the parent.
         _refuse_fork()
-    driver = Driver(lambda name: library[name] if hasattr(library, name) else None)
+    driver = Driver(
+        lambda name: library[name] if hasattr(library, name) else None, _CUBIN_SIGNATURES
+    )
     if status:
         cause = driver.error(status, "The NVIDIA driver is installed, but starting it")
         raise CudaError(

@@ -23,6 +23,8 @@ from ..binding.building import compile
 from ..compiler import cache_space
 from ..compiler.gpu.gnu_host import newest_gcc
 from ..compiler.gpu.msvc_host import find_cl
+from ..compiler.gpu.nvrtc import find_nvrtc
+from ..compiler.gpu.nvrtc_api import open_nvrtc
 from ..compiler.gpu.toolkit import NVCC_VARIABLE, find_nvcc
 from ..compiler.locations import KERNELS, cache_root, private_folder
 from ..compiler.sim.cxx import CXX_VARIABLE, find_cxx
@@ -44,6 +46,7 @@ def check_setup() -> int:
         "devices": _devices,
         "toolkit": _toolkit,
         "host compiler": _host_compiler,
+        "NVRTC": _nvrtc,
         "C++ compiler": _cxx,
         "PyCUDA": _pycuda,
         "cache": _cache,
@@ -144,6 +147,14 @@ def _host_compiler() -> str:
     if "NVCC_CCBIN" not in os.environ and (older := newest_gcc(int(limit[1]))):
         return f"{text}, so builds use {older}"
     raise BuildError(f"{text}. Install g++-{limit[1]}, and leave NVCC_CCBIN unset.")
+
+
+def _nvrtc() -> str:
+    try:
+        library = find_nvrtc(()).library
+    except BuildError:
+        raise _Absent('not installed. Only compiler="nvrtc" needs it') from None
+    return "{}.{}, {}".format(*open_nvrtc(library).version, library)
 
 
 def _cxx() -> str:

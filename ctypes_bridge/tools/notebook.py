@@ -38,6 +38,7 @@ def _cuda(namespace: dict[str, Any], line: str, cell: str) -> None:
         parser.add_argument(flag, action="append", dest=meaning)
     parser.add_argument("--option", action="append", dest="options")
     parser.add_argument("--instantiate", action="append")
+    parser.add_argument("--compiler")
     parser.add_argument("--unchecked", action="store_const", const=False, dest="checked")
     try:
         options = vars(parser.parse_args(shlex.split(line)))

@@ -100,7 +100,7 @@ def test_the_commands_for_msvc(visual_studio, tmp_path, monkeypatch):
     assert workshop.first_on_path == [Path(workshop.last[workshop.last.index("-ccbin") + 1]).parent]
     assert b"redirect.h" in workshop.read("defines.h")
 
-    assert build.link(["wrapper0.cu.obj"], ["add_vectors"]) == "library.dll"
+    assert build.link(["wrapper0.cu.obj"], ["add_vectors"], b"") == "library.dll"
     command = " ".join(workshop.last)
     assert "-Xcompiler /MT," in command
     assert f"-L {tmp_path}/CUDA/lib/x64 -Xlinker /DEF:exports.def" in command
@@ -122,6 +122,7 @@ def test_a_folder_goes_first_on_the_commands_path(tmp_path):
     assert workshop.run(["sh", "-c", "cl"]) == "found\n"
 
 
+@pytest.mark.slow("sim")
 def test_a_library_that_the_linker_finds_is_an_input(build_options, tmp_path, monkeypatch):
     """This also has the old standard that many makefiles ask for."""
     monkeypatch.setenv("LIBRARY_PATH", str(tmp_path))

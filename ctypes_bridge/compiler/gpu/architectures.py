@@ -13,7 +13,7 @@ _OLDEST_BY_DEFAULT = 60
 
 def choose(requested: Sequence[str], cards: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
     """`sm_90` stands for machine code and `compute_90` for PTX. `known` is what nvcc supports."""
-    numbers = sorted(map(_number, known))
+    numbers = sorted(map(number_of, known))
     chosen: list[str] = []
     for name in requested or ["native" if cards else "all-major"]:
         if name == "native":
@@ -26,13 +26,13 @@ def choose(requested: Sequence[str], cards: Sequence[str], known: Sequence[str])
             usual = [number for number in numbers if number >= _OLDEST_BY_DEFAULT]
             majors = [number for number in usual if number % 10 == 0 or number == usual[0]]
             chosen += [*(f"sm_{number}" for number in majors), f"compute_{majors[-1]}"]
-        elif _number(name) in numbers:
+        elif number_of(name) in numbers:
             chosen.append(name)
         else:
             raise BuildError(f"This nvcc cannot build for {name}. It knows {', '.join(known)}.")
     if requested and "native" not in requested and all(name[:3] == "sm_" for name in chosen):
         # PTX lets the library run on cards that are newer than any that was named.
-        chosen.append(max(chosen, key=_number).replace("sm_", "compute_"))
+        chosen.append(max(chosen, key=number_of).replace("sm_", "compute_"))
     return tuple(dict.fromkeys(chosen))
 
 
@@ -41,9 +41,9 @@ def flags_for(architectures: Sequence[str]) -> list[str]:
 
 
 def _for_card(card: str, numbers: list[int]) -> str:
-    if _number(card) in numbers:
+    if number_of(card) in numbers:
         return card
-    older = [number for number in numbers if number < _number(card)]
+    older = [number for number in numbers if number < number_of(card)]
     if not older:
         raise BuildError(
             f"This GPU is {card}, and this nvcc builds only for sm_{numbers[0]} and later. "
@@ -52,5 +52,5 @@ def _for_card(card: str, numbers: list[int]) -> str:
     return f"compute_{older[-1]}"
 
 
-def _number(name: str) -> int:
+def number_of(name: str) -> int:
     return int(re.sub(r"\D", "", name))

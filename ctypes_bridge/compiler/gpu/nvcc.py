@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -61,6 +62,18 @@ def _with_older_gcc(recipe: Recipe, at_most: int) -> Recipe:
         f"Install g++-{at_most}, which builds then use unless -ccbin or NVCC_CCBIN names another, "
         "or a newer CUDA toolkit."
     )
+
+
+def with_one_standard(options: Sequence[str]) -> list[str]:
+    """The wrapper needs C++17, which also compiles code that was written for an older standard."""
+    others, standard = [], "c++17"
+    remaining = iter(options)
+    for option in remaining:
+        if match := re.fullmatch(r"--?std(?:=(.*))?", option):
+            standard = match[1] or next(remaining, "")
+        else:
+            others.append(option)
+    return [*others, "-std=" + re.sub(r"(98|03|0x|11|1y|14)$", "17", standard)]
 
 
 def is_relocatable(recipe: Recipe) -> bool:

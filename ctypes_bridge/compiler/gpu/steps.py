@@ -20,7 +20,7 @@ from ..workshop import Workshop, as_bytes
 from . import architectures
 from .gnu_host import GnuHost
 from .msvc_host import MsvcHost
-from .nvcc import Nvcc, is_relocatable
+from .nvcc import Nvcc, is_relocatable, with_one_standard
 from .toolkit import wheel_folders
 
 # Without relocation, nvcc makes an `extern __device__` variable a private copy, and only warns.
@@ -29,6 +29,7 @@ _EXTERN_AS_STATIC = "20044"
 
 class NvccSteps:
     is_checked = False
+    builds_host_code = True
 
     def __init__(self, toolchain: Nvcc, recipe: Recipe, staged: Staged, workshop: Workshop) -> None:
         nvcc, cards = toolchain.program, toolchain.cards
@@ -42,11 +43,12 @@ class NvccSteps:
         )
         self.system = host.system
         self.notices: list[str] = []
+        self.symbols: dict[int, str] = {}
         self.read_files: set[Path] = set()
         known = re.findall(r"sm_\d+", workshop.run([str(nvcc), "--list-gpu-code"]))
         self.architectures = architectures.choose(recipe.architectures, cards, known)
 
-        options = _with_one_standard(recipe.options)
+        options = with_one_standard(recipe.options)
         if not any(re.match(r"-O|--optimize", option) for option in options):
             options.append("-O2")
         self.nvcc = [str(nvcc), "-Wno-deprecated-gpu-targets", *host.nvcc_flags, *options]
@@ -110,7 +112,8 @@ class NvccSteps:
             for name in names
         ]
 
-    def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
+    def link(self, objects: Sequence[str], exports: Sequence[str], manifest: bytes) -> str:
+        self.workshop.write("manifest.inc", linking.initializer(manifest))
         shared: list[Path] = []
         inputs = [*objects, self._fetch(SUPPORT / "manifest.c")]
         inputs += [self._fetch(each) for each in self.recipe.paths if _is_binary(each)]
@@ -163,18 +166,6 @@ class NvccSteps:
 
 _SUPPORT_FILES = ("guard.cpp", "gpu.cpp")
 _API_HEADERS = ("cuda.h", "cuda_runtime_api.h")
-
-
-def _with_one_standard(options: Sequence[str]) -> list[str]:
-    """The wrapper needs C++17, which also compiles code that was written for an older standard."""
-    others, standard = [], "c++17"
-    remaining = iter(options)
-    for option in remaining:
-        if match := re.fullmatch(r"--?std(?:=(.*))?", option):
-            standard = match[1] or next(remaining, "")
-        else:
-            others.append(option)
-    return [*others, "-std=" + re.sub(r"(98|03|0x|11|1y|14)$", "17", standard)]
 
 
 def _first_header(defines: Sequence[str], prelude: str) -> bytes:

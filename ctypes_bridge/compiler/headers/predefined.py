@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ...abi.systems import THIS_SYSTEM
 
-_EVERYWHERE = """
+CUDA_WORDS = """
 #define __STDC__ 1
 #define NULL 0
 #define __global__ __attribute__((global))
@@ -62,7 +62,7 @@ def predefined(is_cpp: bool) -> str:
     ]
     lines = [f"#undef {name}" for name in absent]
     lines += [f"#define {each.replace('=', ' ')}" for each in present]
-    return "\n".join([*lines, _EVERYWHERE])
+    return "\n".join([*lines, CUDA_WORDS])
 
 
 def _limits() -> Iterator[str]:

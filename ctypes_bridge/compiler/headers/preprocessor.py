@@ -18,7 +18,7 @@ from .predefined import predefined
 _MOST_TOKENS = 2_000_000
 _DEEPEST_INCLUDE = 64
 
-_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
+COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
 _DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)")
 _PACKING_HEADER = re.compile(r"pshpack(\d+)\.h|poppack\.h", re.I)  # Windows has these.
 
@@ -36,13 +36,13 @@ def preprocess(
 
     Includes are looked for in `folder`. An `#if` on `reversed_macro` goes the other way.
     """
-    preprocessor = _Preprocessor(folder, reversed_macro)
+    preprocessor = Preprocessor(folder, reversed_macro)
     preprocessor.read(predefined(is_cpp), None, 0)
     preprocessor.read(text, folder, 0)
     return " ".join(with_packing(_with_one_pragma_form(preprocessor.output))), preprocessor.unknown
 
 
-class _Preprocessor:
+class Preprocessor:
     def __init__(self, root: Path | None, reversed_macro: str) -> None:
         self.root = root
         self.reversed_macro = reversed_macro
@@ -55,7 +55,7 @@ class _Preprocessor:
         self.room = _MOST_TOKENS
 
     def read(self, text: str, folder: Path | None, depth: int) -> None:
-        code = _COMMENT.sub(lambda match: match[1] or " ", text.replace("\\\n", ""))
+        code = COMMENT.sub(lambda match: match[1] or " ", text.replace("\\\n", ""))
         if re.search(r"^\s*#\s*pragma\s+once", code, re.M):
             if code in self.read_once:
                 return
@@ -72,7 +72,7 @@ class _Preprocessor:
         for i, part in enumerate(re.split(r"^[ \t]*#(.*)", code, flags=re.M)):
             is_active = all(is_taken for is_taken, _ in branches)
             if i % 2 == 0:
-                self.output += self.expand(_words(part)) if is_active else []
+                self.output += self.expand(words_of(part)) if is_active else []
                 continue
             name, rest = re.findall(r"\s*(\w*)\s*(.*)", part)[0]
             if name in ("if", "ifdef", "ifndef"):
@@ -96,25 +96,29 @@ class _Preprocessor:
         if directive == "define" and (match := _DEFINITION.match(rest)):
             listed = match[2] and match[2].replace("...", "__VA_ARGS__")
             parameters = None if listed is None else re.findall(r"\w+", listed)
-            self.macros[match[1]] = _Macro(parameters, _words(match[3]))
+            self.macros[match[1]] = _Macro(parameters, words_of(match[3]))
         elif directive == "undef":
             self.macros.pop(rest, None)
             self.undefined.add(rest)
         elif directive == "error":
             raise Unreadable(f"it reaches #error {rest}")
         elif directive == "pragma" and rest.startswith("pack"):
-            self.output += ["__pragma", "(", *self.expand(_words(rest)), ")"]
+            self.output += ["__pragma", "(", *self.expand(words_of(rest)), ")"]
         elif directive == "include" and (match := _PACKING_HEADER.fullmatch(rest[1:-1])):
             self.obey("pragma", f"pack(push, {match[1]})" if match[1] else "pack(pop)", None, 0)
         elif directive == "include":
-            folders = (folder, self.root, self.root.parent) if folder and self.root else ()
-            header = next(filter(os.path.isfile, (each / rest[1:-1] for each in folders)), None)
+            header = self.find(rest, folder)
             if depth > _DEEPEST_INCLUDE:
                 raise Unreadable(f"{rest} includes itself without end")
             if header is None:
                 self.lacks_a_header = True
             elif header.name != "ctypes_bridge.h":
                 self.read(as_text(read_source(header)), header.parent, depth + 1)
+
+    def find(self, spelled: str, folder: Path | None) -> Path | None:
+        """`spelled` has its quotes or angle brackets, and `folder` is that of the includer."""
+        folders = (folder, self.root, self.root.parent) if folder and self.root else ()
+        return next(filter(os.path.isfile, (each / spelled[1:-1] for each in folders)), None)
 
     def holds(self, directive: str, condition: str) -> tuple[bool, bool]:
         """Whether a condition holds, and whether that is a guess."""
@@ -134,8 +138,8 @@ class _Preprocessor:
             return Width(64).wrap(0)
 
         # What is left of a name is 0, also where it takes arguments, as __has_include does.
-        expanded = " ".join(self.expand(_words(known)))
-        words = _words(re.sub(r"\b([A-Za-z_]\w*) \([^()]*\)", r"\1", expanded))
+        expanded = " ".join(self.expand(words_of(known)))
+        words = words_of(re.sub(r"\b([A-Za-z_]\w*) \([^()]*\)", r"\1", expanded))
         result = bool(evaluate(words, value_of, int_bits=64).value)
         self.unknown |= asked
         return result != (self.reversed_macro in asked), bool(asked)
@@ -184,13 +188,13 @@ def _with_one_pragma_form(words: list[str]) -> list[str]:
     output: list[str] = []
     for word in words:
         if output[-2:] == ["_Pragma", "("]:
-            output[-2:] = ["__pragma", "(", *_words(word[1:-1].replace('\\"', " "))]
+            output[-2:] = ["__pragma", "(", *words_of(word[1:-1].replace('\\"', " "))]
         else:
             output.append(word)
     return output
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     pieces = [
         [match[0] for match in TOKEN.finditer(each)] for each in text.replace("\n", " ").split("##")
     ]

@@ -43,12 +43,14 @@ _UNDECLARED = re.compile(r"not declared|undeclared|no arguments to|has not been 
 class CxxSteps:
     architectures: tuple[str, ...] = ()
     toolkit = "simulator"
+    builds_host_code = True
 
     def __init__(self, cxx: Cxx, recipe: Recipe, staged: Staged, workshop: Workshop) -> None:
         self.cxx = cxx
         self.recipe = recipe
         self.workshop = workshop
         self.notices: list[str] = []
+        self.symbols: dict[int, str] = {}
         self.read_files: set[Path] = set()
         self.system_dirs = tuple(os.path.normpath(each) + os.sep for each in (HEADERS, INCLUDE))
         self.has_two_views = "__CUDA_ARCH__" in staged.sources.text
@@ -88,7 +90,8 @@ class CxxSteps:
     def compile_support(self) -> list[str]:
         return runtime_objects(self.cxx, self.dialect.base_flags, self.is_checked, self.workshop)
 
-    def link(self, objects: Sequence[str], exports: Sequence[str]) -> str:
+    def link(self, objects: Sequence[str], exports: Sequence[str], manifest: bytes) -> str:
+        self.workshop.write("manifest.inc", linking.initializer(manifest))
         given = [each for each in self.recipe.paths if each.suffix.lower() in BINARY_SUFFIXES]
         flags = [*map(str, given), *(f"-L{folder}" for folder in self.recipe.library_dirs)]
         for name in self.recipe.libraries:
@@ -100,12 +103,12 @@ class CxxSteps:
             elif name not in ("cuda", "cudart", "cudart_static", "cudadevrt"):
                 flags.append(f"-l{name}")
         self.read_files.update(given)
-        manifest = ["-I.", "-x", "c", str(SUPPORT / "manifest.c"), "-x", "none"]
+        embedder = ["-I.", "-x", "c", str(SUPPORT / "manifest.c"), "-x", "none"]
         output = library_file_name("library", "sim", self.system)
         name = library_file_name(self.recipe.name, "sim", self.system)
         listed = self.workshop.write("exports.def", linking.definition_file(name, exports))
         own = [flag for flag in self.own_flags if not flag.startswith("-std=")]
-        command = [*self.cxx.command, "-shared", *self.dialect.base_flags, "-w", *own, *manifest]
+        command = [*self.cxx.command, "-shared", *self.dialect.base_flags, "-w", *own, *embedder]
         if self.cxx.program.stem != "zig":  # Zig refuses the linker flags that it does not know.
             flags += linking.trace_flags([*own, *flags]) * (self.system == "linux")
         # The support code comes first, so that it keeps its own, unchecked, inline functions.

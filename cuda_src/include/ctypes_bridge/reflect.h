@@ -6,6 +6,12 @@
 
 #include "traits.h"
 
+#ifdef __CUDACC_RTC__
+#define CB_OFFSET_OF(type, member) __INTADDR__(&static_cast<type*>(nullptr)->member)
+#else
+#define CB_OFFSET_OF __builtin_offsetof
+#endif
+
 namespace ctypes_bridge::reflect {
 
 using Word = unsigned long long;
@@ -258,7 +264,7 @@ struct Facts {
     using cb_member = decltype(&cb_owner::name);                  \
     template <class cb_owner>                                     \
     static constexpr ::ctypes_bridge::reflect::Word cb_offset() { \
-      return __builtin_offsetof(cb_owner, name);                  \
+      return CB_OFFSET_OF(cb_owner, name);                        \
     }                                                             \
   };
 

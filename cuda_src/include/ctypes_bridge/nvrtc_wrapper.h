@@ -1,0 +1,15 @@
+// wrapper.h for NVRTC. A cubin has no entry points, so each macro leaves only a description.
+#pragma once
+
+#include "packet.h"
+#include "reflect.h"
+
+#define CB_HIDDEN __device__
+
+#define CB_KERNEL(entry, symbol, kernel) \
+  CB_DESCRIBE(entry, ::ctypes_bridge::Signature<decltype(kernel)>::type)
+
+#define CB_VARIABLE(entry, symbol, variable) CB_DESCRIBE(entry, decltype(variable))
+
+#define CB_MANAGED_VARIABLE(entry, symbol, variable) \
+  CB_DESCRIBE(entry, ::ctypes_bridge::Referent<decltype((variable))>::type)

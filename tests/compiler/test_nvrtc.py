@@ -1,0 +1,155 @@
+"""NVRTC gives the signatures, errors and cache that nvcc does. It needs no GPU for that."""
+
+import dataclasses
+import pickle
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import KERNELS
+
+import ctypes_bridge as cb
+from ctypes_bridge import lang as cuda
+from ctypes_bridge.compiler.gpu import nvrtc as toolchain
+
+FOR_A_GPU = {"backend": "gpu", "arch": "sm_90"}
+
+
+@pytest.fixture
+def build(nvrtc):
+    return lambda *paths, **more: cb.compile(*paths, compiler="nvrtc", **(FOR_A_GPU | more))
+
+
+def described(lib):
+    manifest = lib._module.manifest
+    functions, variables = (
+        [dataclasses.replace(each, symbol="") for each in table]
+        for table in (manifest.functions, manifest.variables)
+    )
+    rest = manifest.types, manifest.templates, manifest.device_state, manifest.unbound
+    return functions, variables, *rest
+
+
+def test_it_describes_what_nvcc_does(build, nvcc):
+    file, more = KERNELS / "device_only.cu", {"instantiate": "count_by<long long, 3>"}
+    lib = build(file, **more)
+    assert len(list(lib)) == 10
+    assert described(lib) == described(cb.compile(file, **FOR_A_GPU, **more))
+
+
+def test_it_starts_no_process(build, cache, monkeypatch):
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert build(source="__global__ void k(int* x) {}").k.signature == "k(int* x)"
+
+
+def test_a_template_is_instantiated_on_demand(build):
+    lib = build(source="template <class T> __global__ void k(T* x, T y) { *x = y; }")
+    assert lib["k<short>"].signature == "k<short>(short* x, short y)"
+    with pytest.raises(cb.BuildError, match="source.cu:1: error"):
+        lib["k<const int>"]
+
+
+@pytest.mark.parametrize("include", ['"kind.h"', "<kind.h>", "NAME"])
+def test_an_edit_to_a_header_is_never_missed(build, tmp_path, include):
+    (tmp_path / "inc").mkdir()
+    (tmp_path / "inc" / "kind.h").write_text('#include "deeper.h"')
+    file = tmp_path / "k.cu"
+    file.write_text(f'#define NAME "kind.h"\n#include {include}\n__global__ void k(Kind* x) {{}}')
+    for name, dtype in {"float": np.float32, "short": np.int16}.items():
+        (tmp_path / "inc" / "deeper.h").write_text(f"using Kind = {name};")
+        assert build(file, include_dirs=tmp_path / "inc").dtypes["Kind"] == dtype
+
+
+def test_defines_reach_the_source_and_not_our_headers(build):
+    source = "#ifdef WANTED\n__global__ void k(T* x) { static_assert(WANTED == 5); }\n#endif"
+    lib = build(source=source, defines={"WANTED": 5, "T": "float", "Word": "@"})
+    assert lib.k.signature == "k(float* x)"
+
+
+def test_conditions_on_the_compilers_macros_go_its_way(build):
+    source = """
+        #include <limits.h>
+        #if __CUDA_ARCH__ >= 900 && INT_MAX > 40000 && !defined(NEVER)
+        #  if __CUDACC_VER_MAJOR__ >= 12
+        __global__ void k(int newer = 1) {}
+        #  endif
+        #else
+        __global__ void k(int older = 2) {}
+        #endif"""
+    assert build(source=source).k.signature == "k(int newer)"
+    assert build(source=source, arch=["sm_90", "sm_80"]).k.signature == "k(int older)"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("\n__global__ void k() { x = 1; }", r'^source.cu:2: error: identifier "x" is undefined\n'),
+        ("__global__ void k() {", "source.cu:1: error"),
+        ("#if 1\n__global__ void k() {}", "source.cu:1: error: the #endif"),
+        ("#error stop", "source.cu:1: error: .*stop"),
+        ("__global__ void k() {}\nvoid f() { k<<<1, 1>>>(); }", 'source.cu:2: .*compiler="nvcc"'),
+        ("#include <vector>", r'"vector"\. NVRTC has no .* C\+\+ library'),
+    ],
+)
+def test_an_error_is_at_the_users_line(build, source, message):
+    with pytest.raises(cb.BuildError, match=message):
+        build(source=source)
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ({"libraries": "cublas"}, "links nothing"),
+        ({"options": "-rdc=true"}, "links nothing"),
+        ({"options": "-include x.h"}, "does not take the option -include"),
+        ({"options": "-Xfoo -bar"}, "unrecognized option"),
+        ({"arch": "sm_11"}, "cannot build for sm_11"),
+    ],
+)
+def test_what_it_cannot_do_is_refused(build, more, message):
+    with pytest.raises(cb.BuildError, match=message):
+        build(source="__global__ void k() {}", **more)
+
+
+def test_it_takes_one_file(build):
+    with pytest.raises(cb.BuildError, match=r'one .cu file.* Use compiler="nvcc"'):
+        build(KERNELS / "device_only.cu", source="")
+
+
+def test_a_host_function_says_why_it_is_absent(build):
+    lib = build(source='extern "C" int one() { return 1; }\n__global__ void k() {}')
+    assert list(lib) == ["k"]
+    with pytest.raises(cb.Error, match="host code, which NVRTC does not build"):
+        lib.one()
+
+
+def test_a_miss_lists_where_it_looked(monkeypatch, tmp_path):
+    monkeypatch.setattr(toolchain, "library_folders", lambda: [tmp_path])
+    with pytest.raises(cb.BuildError, match="Cannot find NVRTC") as error:
+        cb.compile(source="", compiler="nvrtc", **FOR_A_GPU)
+    assert str(tmp_path) in str(error.value)
+
+
+def test_the_simulator_takes_the_same_call(sim):
+    source = "__global__ void k(int* x) { *x = 3; }"
+    cb.compile(source=source, compiler="nvrtc").k[1, 1](x := cb.zeros(1, np.int32))
+    assert x.item() == 3
+    with pytest.raises(cb.ArgumentError, match='compiler= takes "nvcc" or "nvrtc", got \'gcc\''):
+        cb.compile(source=source, compiler="gcc")
+
+
+def test_a_library_is_pickled_with_its_cubin(build):
+    lib = build(source="__global__ void k(float* x) {}")
+    assert pickle.loads(pickle.dumps(lib)).k.signature == "k(float* x)"
+
+
+def test_fused_expressions_and_python_kernels_build(build, monkeypatch):
+    monkeypatch.setenv("CTYPES_BRIDGE_BACKEND", "gpu")
+    fused = cb.reduction("const half* a", "fabsf(a)", "min(a, b)", np.inf, compiler="nvrtc")
+    assert [lib.path.suffix for lib in fused._libraries.values()] == [".cubin"]
+
+    @cuda.jit("void(float32[:, :], complex64)")
+    def root(x, z):
+        x[cuda.grid(2)] = abs(z) ** 0.5
+
+    assert list(build(source=root.__cuda_source__())) == ["root"]
