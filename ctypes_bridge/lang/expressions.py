@@ -295,8 +295,13 @@ def _call(body: Body, node: ast.Call) -> Value:
     arguments, keywords = values[:count], dict(zip(names, values[count:], strict=True))
     function = callee.type.value if isinstance(callee.type, Static) else None
     body.site = node
-    if isinstance(function, Hashable) and not isinstance(function, np.dtype):
-        function = LIBRARY.get(function, function)
+    if (
+        isinstance(function, Hashable)
+        and not isinstance(function, np.dtype)
+        and function in LIBRARY
+    ):
+        result = LIBRARY[function].translated(body, arguments, keywords)
+        return body.wrapping.note_call(node, function, result)
     if isinstance(function, Intrinsic):
         return function.translated(body, arguments, keywords)
     if hasattr(function, "py_func"):
@@ -305,8 +310,16 @@ def _call(body: Body, node: ast.Call) -> Value:
         if keywords or len(arguments) != 1:
             raise Refusal(f"{kind}() takes one number.")
         body.wrapping.excuse(node.args[0], kind)
-        return cast(arguments[0], kind)
+        return cast(_parsed(arguments[0]) if kind.kind == "f" else arguments[0], kind)
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
         with contextlib.suppress(TypeError):
             return from_python(body, function.__call__(*arguments, **keywords), "")
     raise Refusal(mathematics.why_not_callable(ast.unparse(node.func), function))
+
+
+def _parsed(value: Value) -> Value:
+    """The number that a string spells, as in `float("inf")`."""
+    if isinstance(value.type, Static) and isinstance(value.type.value, str):
+        with contextlib.suppress(ValueError):
+            return literal(float(value.type.value))
+    return value

@@ -204,7 +204,10 @@ def _item(owner: Value, key: Value) -> Value:
     position = index(key)
     known = position.span.low if position.is_known_integer else None
     if not items or (known is not None and not -len(items) <= known < len(items)):
-        raise Refusal(f"this index is outside a tuple whose length is {len(items)}.")
+        raise Refusal(
+            f"this index is outside a tuple whose length is {len(items)}. If that is a shape, pass "
+            "an array with more axes."
+        )
     return _picked(items, position) if known is None else items[known]
 
 

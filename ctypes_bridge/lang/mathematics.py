@@ -18,9 +18,21 @@ from .body import Body
 from .intervals import Interval, limits
 from .intrinsic import Translate, translates
 from .operators import binary, compare, unary
-from .types import BOOL, COMPLEX, FLOAT, INT, Refusal, Tuple, described, promoted, scalar
+from .types import (
+    BOOL,
+    COMPLEX,
+    FLOAT,
+    INT,
+    INT64,
+    UINT64,
+    Refusal,
+    Tuple,
+    described,
+    promoted,
+    scalar,
+)
 from .unions import checked_union
-from .values import Value, call, cast, index, literal, tuple_of, widened
+from .values import Value, call, cast, index, literal, mixed_as, static, tuple_of, widened
 
 _OF_ONE = """
     acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor gamma
@@ -36,14 +48,18 @@ def why_not_callable(name: str, function: object) -> str:
     module = getattr(function, "__module__", None) or ""
     if module.startswith("numpy") or isinstance(function, np.ufunc):
         return (
-            f"a kernel cannot call {name}(). It has only NumPy's functions of single numbers. "
-            "Write a loop, and make arrays with cuda.local.array() or cuda.shared.array()."
+            f"a kernel cannot call {name}(). Of NumPy, it has arithmetic and what `math` has, for "
+            "single numbers. Write it with those, `if` and loops, and make arrays with "
+            "cuda.local.array() or cuda.shared.array()."
         )
     if module.startswith("numba.cuda"):
         return f"{name} is Numba's own. Import it from ctypes_bridge.lang, if that has it."
     if isinstance(function, FunctionType):
         return f"{name}() is a host function. Decorate it with @cuda.jit(device=True)."
-    return f"a kernel cannot call {name}(). Compute it on the host, and pass the result."
+    return (
+        f"a kernel cannot call {name}(). Write it with operators and loops, or compute it on the "
+        "host and pass the result."
+    )
 
 
 def real_call(function: str, arguments: Sequence[Value], is_numpys: bool = False) -> Value:
@@ -80,9 +96,31 @@ def _library_function(function: Any, name: str, count: int) -> Translate:
         if is_numpys and name in _OF_COMPLEX and arguments[0].scalar.kind == "c":
             return call(f"py::cmath::{name}", scalar(arguments[0].scalar.dtype), *arguments)
         spelled = "::tgamma" if name == "gamma" else f"::{name}"
-        return _folded(function, arguments) or real_call(spelled, arguments, is_numpys)
+        return (
+            _folded(function, arguments)
+            or _of_integers(name, arguments, is_numpys)
+            or real_call(spelled, arguments, is_numpys)
+        )
 
     return translate
+
+
+def _of_integers(name: str, arguments: Sequence[Value], is_numpys: bool) -> Value | None:
+    """Some functions of floats keep integers as integers, and so keep all their bits."""
+    kind = functools.reduce(promoted, [each.scalar for each in arguments])
+    if not kind.is_integer:
+        return None
+    if name in ("floor", "ceil", "trunc"):
+        return arguments[0] if is_numpys or kind == UINT64 else cast(arguments[0], INT)
+    if name == "fmin":
+        return _extreme(min, "py::smaller", arguments)
+    if name == "fmax":
+        return _extreme(max, "py::larger", arguments)
+    if name == "fmod" and is_numpys:
+        wide = UINT64 if kind == UINT64 else INT64
+        rest = call("py::truncated_modulo", wide, *(mixed_as(each, wide) for each in arguments))
+        return cast(rest, checked_union(arguments, "the result").scalar)
+    return None
 
 
 def _test(name: str) -> Translate:
@@ -184,6 +222,9 @@ def _extreme(pick: Callable[..., Any], function: str, values: Sequence[Value]) -
         raise Refusal("complex numbers have no order. Compare their abs(), or their .real.")
     if folded := _folded(lambda *numbers: pick(numbers), values):
         return folded
+    is_signed = any(each.type == INT and each.span.low < 0 for each in values)
+    if is_signed and any(each.type == UINT64 for each in values):
+        values = [_in_common_range(pick, each) for each in values]
     kind = checked_union(values, "the result").scalar
     result, *others = (cast(each, kind) for each in values)
     for other in others:
@@ -195,6 +236,15 @@ def _extreme(pick: Callable[..., Any], function: str, values: Sequence[Value]) -
             bounds = Interval(*map(pick, result.span, other.span))
             result = call(function, kind, result, other, bounds=bounds)
     return result
+
+
+def _in_common_range(pick: Callable[..., Any], value: Value) -> Value:
+    """No type holds both an int and a uint64. But an int holds their min, and a uint64 the max."""
+    if pick is max and value.type == INT:
+        return cast(_extreme(max, "py::larger", [value, literal(0)]), UINT64)
+    if pick is min and value.type == UINT64:
+        return cast(_extreme(min, "py::smaller", [value, literal(limits(INT).high)]), INT)
+    return value
 
 
 translates(min)(lambda body, /, *values: _extreme(min, "py::smaller", values))
@@ -211,6 +261,21 @@ translates(math.degrees, np.degrees, np.rad2deg)(
 translates(math.radians, np.radians, np.deg2rad)(
     lambda body, x, /: binary("*", x, literal(math.pi / 180))
 )
+
+
+translates(np.finfo)(lambda body, dtype, /: _limits_of(np.finfo, dtype))
+translates(np.iinfo)(lambda body, dtype, /: _limits_of(np.iinfo, dtype))
+
+
+def _limits_of(describe: Callable[[Any], object], dtype: Value) -> Value:
+    kind = indexing.element_type(dtype)
+    try:
+        return static(describe(kind.dtype))
+    except ValueError:
+        raise Refusal(
+            f"np.{describe.__name__}() does not take {kind}. np.finfo() is for floats, and "
+            "np.iinfo() for integers."
+        ) from None
 
 
 @translates(round)

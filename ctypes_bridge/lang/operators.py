@@ -25,7 +25,7 @@ from .types import (
     described,
     promoted,
 )
-from .values import Binding, Value, call, cast, literal, truth, tuple_of, widened
+from .values import Binding, Value, call, cast, literal, mixed_as, truth, tuple_of, widened
 
 _IN_PYTHON: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -152,7 +152,9 @@ def _of_integers(symbol: str, a: Value, b: Value, kind: Scalar) -> Value:
             if wide.span.is_within(whole):
                 return cast(wide, kind)
             return call(f"py::narrowed<{kind.cpp}>", kind, wide, each)
-    a, b = cast(a, kind), cast(b, kind)
+    # The other operators give the same low bits for a negative number as for its wrapped value.
+    convert = mixed_as if symbol in ("//", "%") else cast
+    a, b = convert(a, kind), convert(b, kind)
     bounds = result_of(symbol, a.span, b.span)
     bounds = bounds if bounds and bounds.is_within(whole) else None
     if symbol in _BITWISE:

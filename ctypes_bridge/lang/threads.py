@@ -22,6 +22,7 @@ from .values import (
     constant_int,
     index,
     literal,
+    mixed_as,
     static,
     truth,
     tuple_of,
@@ -237,7 +238,7 @@ def cbrt(body: Body, x: Value) -> Value:
 def selp(body: Body, test: Value, a: Value, b: Value) -> Value:
     """`a if test else b`, with both evaluated."""
     kind = checked_union([a, b], "the result").scalar
-    chosen = " : ".join(cast(each, kind).exact for each in (a, b))
+    chosen = " : ".join(mixed_as(each, kind).exact for each in (a, b))
     return Value(f"{cast(test, BOOL).within(Binding.LOGIC)} ? {chosen}", kind, Binding.CHOICE)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .intervals import limits
 from .types import INT, UINT64, Array, Clash, Refusal, Scalar, Tuple, described, promoted
-from .values import Value, cast, tuple_of
+from .values import Value, mixed_as, tuple_of
 
 
 def union(values: Sequence[Value]) -> Value:
@@ -27,7 +27,7 @@ def conformed(value: Value, whole: Value) -> Value:
     """A value with the types of a union that it is part of."""
     pairs = zip(value.leaves(), whole.leaves(), strict=True)
     return whole.with_leaves(
-        cast(own, its.type) if isinstance(its.type, Scalar) else own for own, its in pairs
+        mixed_as(own, its.type) if isinstance(its.type, Scalar) else own for own, its in pairs
     )
 
 

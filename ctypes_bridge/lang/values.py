@@ -65,7 +65,10 @@ class Value:
         if isinstance(self.type, Scalar):
             return self.type
         if self.constant is not None:
-            raise Refusal(f"{self.constant} does not fit in 64 bits. Write it as a float.")
+            raise Refusal(
+                f"{self.constant} does not fit in 64 bits. Write it as a float. For % 2**64, cast "
+                "with np.uint64()."
+            )
         remedy = " Index it, to work on one element at a time."
         has_elements = isinstance(self.type, (Array, Tuple))
         raise Refusal(f"this needs a number, got {described(self.type)}.{remedy * has_elements}")
@@ -215,6 +218,13 @@ def cast(value: Value, kind: Scalar) -> Value:
         return call(f"py::real::to_integer<{kind.cpp}>", kind, value)
     fits = kind.is_integer and value.span.is_within(limits(kind))
     return call(kind.cpp, kind, value, bounds=value.span if fits else None)
+
+
+def mixed_as(value: Value, kind: Scalar) -> Value:
+    """A cast that the user did not write, and so is checked where it would lose a sign."""
+    if kind == UINT64 and value.type == INT and value.span.low < 0:
+        return call("py::not_negative", kind, value)
+    return cast(value, kind)
 
 
 def _cast_constant(number: Any, kind: Scalar) -> Value | None:

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from lang.programs import FLOATS, INTEGERS, OURS, Expressions, module_from
 
+import ctypes_bridge as cb
 from ctypes_bridge import lang as cuda
 from ctypes_bridge.lang import operators, types, values
 
@@ -63,6 +64,7 @@ def test_integers_where_cpp_has_no_answer(backend, tmp_path):
         for symbol in ("+", "-", "*", "//", "%", "<<", ">>")
     ]
     texts += ["-a[i]", "abs(a[i])", "a[i] < u[i]", "u[i] == c[i]", "a[i] ** (b[i] & 127)"]
+    texts += [f"np.{name}(a[i], d[i])" for name in ("fmin", "fmax", "fmod")] + ["np.fmod(u[i], 7)"]
     beyond_numpy = {
         "int(a[i]) * int(b[i])": a * b,
         "c[i] & 0xFFFFFFFF": a & 0xFFFFFFFF,
@@ -72,12 +74,30 @@ def test_integers_where_cpp_has_no_answer(backend, tmp_path):
         "(a[i] > 0) + (b[i] > 0)": (a > 0).astype(int) + (b > 0),
         "(1 << 70) >> 68": np.full(a.size, 4),
         f"a[i] == {LOWEST}": a == LOWEST,
+        "min(int(a[i]), u[i])": np.where(b < 0, a, np.minimum(a, b)),
+        "max(u[i], int(a[i]))": np.where(b < 0, b, np.maximum(a, b)),
+        "math.floor(int(a[i])) ^ np.ceil(b[i]) ^ math.trunc(c[i])": a ^ b ^ inputs["c"],
+        "np.iinfo(c.dtype).max + int(np.finfo(np.float16).max)": np.full(a.size, 2**31 + 65503),
     }
     got = evaluated(tmp_path, [*texts, *beyond_numpy], np.int64, **inputs)
     with np.errstate(all="ignore"):
-        wanted = {text: eval(text, {"i": slice(None), **inputs}) for text in texts}
+        wanted = {text: eval(text, {"i": slice(None), "np": np, **inputs}) for text in texts}
     for text, row in (wanted | beyond_numpy).items():
         assert got[text].tolist() == row.astype(np.int64).tolist(), text
+
+
+def test_the_checker_reports_a_negative_int_that_meets_a_uint64(sim):
+    @cuda.jit
+    def kernel(x, dividend, otherwise):
+        x[1] = dividend % x[0]
+        x[2] = x[0] if x[0] > 9 else otherwise
+
+    x = np.array([7, 77, 77], np.uint64)
+    kernel[1, 1](x, 12, 3)
+    assert x.tolist() == [7, 5, 3]
+    for numbers in [(-2, 3), (12, -2)]:
+        with pytest.raises(cb.KernelFault, match="mixed -2 with a uint64, which cannot hold it"):
+            kernel[1, 1](x, *numbers)
 
 
 def test_mathematical_functions(backend, tmp_path):
@@ -104,7 +124,7 @@ def test_mathematical_functions(backend, tmp_path):
     texts += ["min(1.0, math.nan)", "np.isnan(np.maximum(x[i], np.nan))", "max(-math.inf, x[i])"]
     texts += ["abs(z[i])", "w[i].conjugate()", "z[i].imag", "z[i] ** 2", "complex(x[i], i) * 2j"]
     texts += ["cmath.rect(2, x[i])", "cmath.polar(z[i])[0]", "np.exp(w[i])", "1 / z[i]"]
-    texts += ["s[i].view(np.int32) & 255", "math.trunc(-9 * x[i])"]
+    texts += ["s[i].view(np.int32) & 255", "math.trunc(-9 * x[i])", "min(float('inf'), x[i])"]
     got = evaluated(tmp_path, texts, complex, **inputs)
     for text in texts:
         names = {"cmath": cmath, "math": math, "np": np, **inputs}
@@ -124,12 +144,15 @@ def test_narrow_arithmetic_that_may_wrap_is_warned_of():
         out[1] = 255 - pixels[0] + int(pixels[1]) * 3.0 + np.uint8(pixels[0] * 3 + 1)
         pixels[1] = pixels[0] * 2 + pixels[1] ^ 1
         pixels[2] += 1
+        out[2] = sum((pixels[0], pixels[1])) / 2
+        out[3] = int(pixels[0]) + pixels[1]
+        out[4] = np.int64(pixels[0]) + pixels[1] + np.uint8(np.square(pixels[2]))
 
-    with pytest.warns(RuntimeWarning, match=r"uint8 arithmetic wraps at 8 bits.*int\(\)") as caught:
+    with pytest.warns(RuntimeWarning, match=r"uint8 .* wraps at 8 bits.*np.int64\(\)") as caught:
         kernel.cuda_source(cuda.uint8[::1], cuda.float32[::1])
     first = kernel.py_func.__code__.co_firstlineno
     assert [(each.filename, each.lineno - first) for each in caught] == [
-        (__file__, line) for line in (2, 3, 6)
+        (__file__, line) for line in (2, 3, 6, 10, 11)
     ]
 
 

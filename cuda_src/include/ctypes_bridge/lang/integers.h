@@ -67,6 +67,12 @@ __device__ Integer modulo(Integer a, Integer b) {
   }
 }
 
+// np.fmod, whose result has the sign of `a`.
+template <class Integer>
+__device__ Integer truncated_modulo(Integer a, Integer b) {
+  return b == 0 || (is_signed<Integer> && b == Integer(-1)) ? Integer(0) : Integer(a % b);
+}
+
 template <class Integer>
 __device__ Integer power(Integer base, Integer exponent) {
   if constexpr (is_signed<Integer>) {
@@ -99,6 +105,15 @@ __device__ Integer narrowed(int64 result, [[maybe_unused]] int64 python_int) {
               "mixed %lld with %sint%d, which cannot hold it. Convert the other number with int()",
               python_int, is_signed<Integer> ? "an " : "a u", int(8 * sizeof(Integer)));
   return Integer(result);
+}
+
+// A Python int that meets a uint64. No wider type could give a negative one its true result.
+__device__ inline uint64 not_negative(int64 python_int) {
+  CB_PY_CHECK(python_int >= 0,
+              "mixed %lld with a uint64, which cannot hold it. Convert the other number with "
+              "int(), or this one with np.uint64()",
+              python_int);
+  return uint64(python_int);
 }
 
 // Negative, zero or positive, for two integers that no one type holds.
