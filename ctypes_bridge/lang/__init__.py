@@ -1,5 +1,7 @@
 """Kernels in Python syntax, spelled as for Numba: `from ctypes_bridge import lang as cuda`."""
 
+from typing import TYPE_CHECKING
+
 from ..runtime.selection import synchronize
 from .device_arrays import (
     as_cuda_array,
@@ -21,6 +23,7 @@ from .host import (
     select_device,
     stream,
 )
+from .host import missing as _missing
 from .memory import atomic, const, local, shared
 from .signatures import NumberType, void
 from .threads import (
@@ -77,6 +80,9 @@ float32 = NumberType("float32")
 float64 = NumberType("float64")
 complex64 = NumberType("complex64")
 complex128 = NumberType("complex128")
+
+if not TYPE_CHECKING:  # With this in sight, a type checker would accept any name.
+    __getattr__ = _missing
 
 __all__ = [
     "activemask",

@@ -34,6 +34,9 @@ class DeviceNDArray(DeviceArray):
     def copy_to_device(self, ary: Any, stream: object = 0) -> None:
         self.set(ary, stream=stream)
 
+    def copy(self, *, stream: object = None) -> DeviceNDArray:
+        return DeviceNDArray(self._plain.copy(stream=stream))
+
     def ravel(self) -> DeviceArray:
         return self.reshape(-1)
 
@@ -49,6 +52,11 @@ class DeviceNDArray(DeviceArray):
 
     def _selected(self, index: Any) -> DeviceArray:
         indices = list(index) if isinstance(index, tuple) else [index]
+        if len(indices) > self.ndim:
+            raise IndexingError(f"Shape {self.shape} cannot take {len(indices)} indices.")
+        for axis, (each, length) in enumerate(zip(indices, self.shape, strict=False)):
+            if isinstance(each, (int, np.integer)) and not -length <= each < length:
+                raise IndexingError(f"Index {each} is outside axis {axis} of shape {self.shape}.")
         while indices and isinstance(indices[-1], slice) and indices[-1] == slice(None):
             indices.pop()
         if any(isinstance(each, slice) for each in indices[:-1]):
@@ -100,7 +108,8 @@ def device_array_like(ary: Any, stream: object = 0) -> DeviceNDArray:
     return DeviceNDArray(creation.empty_like(ary))
 
 
-def pinned_array(shape: int | Shape, dtype: Any = np.float64) -> HostArray:
+def pinned_array(shape: int | Shape, dtype: Any = np.float64, *, order: str = "C") -> HostArray:
+    """It lies in C order, as a device array does."""
     return creation.pinned_empty(shape, as_dtype(dtype))
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from types import FunctionType
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, overload
 
 from ..binding.building import compile
@@ -29,6 +30,8 @@ _OPTIONS = (
     *("compiler", "options"),
 )
 _USUAL_BLOCK = 256
+# Numba's types and signatures are callable too, so `callable` cannot tell these from a signature.
+_CALLABLES = (FunctionType, BuiltinFunctionType, MethodType, functools.partial)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def jit(first: Any = None, /, **options: Any) -> Any:
     and `options` are those of `cb.compile`.
     """
     chosen = _checked_options(options)
-    if isinstance(first, FunctionType) or hasattr(first, "py_func"):
+    if isinstance(first, _CALLABLES) or hasattr(first, "py_func"):
         return Dispatcher(first, [], chosen)
     listed = [] if first is None else first if isinstance(first, list) else [first]
     return lambda function: Dispatcher(function, listed, chosen)
@@ -128,8 +131,8 @@ class Dispatcher:
         self, ntasks: int, tpb: int = 0, stream: object = 0, sharedmem: int = 0
     ) -> Callable[..., None]:
         """A launcher with at least `ntasks` threads, in blocks of `tpb` if that is given."""
-        if ntasks < 0:
-            raise ArgumentError(f"forall() needs a count of at least 0, got {ntasks}.")
+        if not isinstance(ntasks, numbers.Real) or ntasks < 0:
+            raise ArgumentError(f"forall() needs a count of at least 0, got {ntasks!r}.")
         block = tpb or min([_USUAL_BLOCK, *self._options.launch_bounds[:1]])
         if grid := dim(ntasks, block):
             return self[(grid, block, stream, sharedmem) if stream or sharedmem else (grid, block)]
@@ -226,7 +229,9 @@ class Dispatcher:
             checked=self._options.checked,
             compiler=self._options.compiler,
         )
-        return self._kernels.setdefault((backend, kinds), (library[name], needs))
+        kernel = library[name]
+        kernel.signature = self._title  # Its errors are about the call that the user wrote.
+        return self._kernels.setdefault((backend, kinds), (kernel, needs))
 
     def _add_declared_to(self, unit: Unit) -> None:
         function = self._declared.function

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from ..runtime import selection
 from ..runtime.device_info import DeviceInfo, devices
@@ -43,6 +43,29 @@ class Device:
 
     def __repr__(self) -> str:
         return f"<device {self.id}: {self.name}>"
+
+
+_INSTEAD = {
+    name: remedy
+    for names, remedy in {
+        "gpus list_devices": "Use detect(), or cb.devices().",
+        "current_context": "Use get_current_device().",
+        "default_stream legacy_default_stream": "Pass 0 as the stream.",
+        "pinned mapped mapped_array mapped_array_like": "Use pinned_array(), and copy it.",
+        "managed_array": "Pass a NumPy array, which a launch copies both ways.",
+        "random": "Make the numbers on the host, or write a generator as a device function.",
+        "reduce Reduce": "Write a kernel that uses atomic.add().",
+        "libdevice": "Use the functions of `math`.",
+        "fp16": "A float16 takes the usual operators.",
+    }.items()
+    for name in names.split()
+}
+
+
+def missing(name: str) -> NoReturn:
+    """The package's `__getattr__`, which says what stands in for a name of Numba's."""
+    remedy = f". {_INSTEAD[name]}" if name in _INSTEAD else ""
+    raise AttributeError(f"module {__package__!r} has no attribute {name!r}{remedy}")
 
 
 def stream() -> NumbaStream:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..abi.dtypes import DType
+from ..errors import ArgumentError
 from .functions import PythonFunction
 from .types import DTYPES, PYTHON_TYPES, Array, Refusal, Scalar, Static, Type, promoted, scalar
 
@@ -38,13 +39,13 @@ class NumberType:
     def __getitem__(self, axes: slice | tuple[slice, ...]) -> Array:
         axes = axes if isinstance(axes, tuple) else (axes,)
         if not all(each in (slice(None), slice(None, None, 1)) for each in axes):
-            raise TypeError(f"An array type is written {self}[:], {self}[:, ::1] and so on.")
+            raise ArgumentError(f"An array type is written {self}[:], {self}[:, ::1] and so on.")
         return Array(scalar(self.dtype), len(axes), not axes or axes[-1].step == 1)
 
     def __call__(self, *arguments: Any) -> Any:
         if len(arguments) == 1 and as_type(arguments[0]) is None:
             return self.dtype.type(arguments[0])
-        return _signature(arguments, scalar(self.dtype))
+        return _called_signature(arguments, scalar(self.dtype))
 
 
 class _Void:
@@ -52,7 +53,7 @@ class _Void:
         return "void"
 
     def __call__(self, *parameters: Any) -> Signature:
-        return _signature(parameters, Static(None))
+        return _called_signature(parameters, Static(None))
 
 
 void = _Void()
@@ -156,6 +157,14 @@ def _signature(parameters: tuple[Any, ...], result: Type | None) -> Signature:
             'in "void(float32[:], int32)".'
         )
     return Signature(tuple(filter(None, kinds)), result)
+
+
+def _called_signature(parameters: tuple[Any, ...], result: Type) -> Signature:
+    """The user's own call of a type, where nothing is in reach to catch a refusal."""
+    try:
+        return _signature(parameters, result)
+    except Refusal as refusal:
+        raise ArgumentError(str(refusal)) from None
 
 
 def _is_numbas(value: object) -> bool:

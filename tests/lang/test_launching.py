@@ -69,11 +69,28 @@ def test_arrays_choose_the_backend(gpu):
         (lambda x: cuda.jit(fastmat=True), "no option fastmat. Did you mean fastmath"),
         (lambda x: cuda.jit(link=["a.cu"]), "cannot link other files"),
         (lambda x: cuda.jit()(print), "needs a Python function"),
+        (lambda x: cuda.jit(print), "needs a Python function"),
+        (lambda x: fill.forall(x.shape), r"needs a count of at least 0, got \(2,\)"),
+        (
+            lambda x: fill[1.0, 1](x, 1),
+            r"^fill\(x, value, step\): grid needs one to three integers",
+        ),
+        (lambda x: cuda.void(float32[:], 3), "3 is no type that a signature can have"),
+        (lambda x: float32[5], r"An array type is written float32\[:\]"),
+        (lambda x: cuda.to_device(x)[-3], r"Index -3 is outside axis 0 of shape \(2,\)"),
+        (lambda x: cuda.to_device(x)[:, :], r"Shape \(2,\) cannot take 2 indices"),
     ],
 )
 def test_a_mistaken_launch(sim, launch, message):
     with pytest.raises(cb.ArgumentError, match=message):
         launch(np.zeros(2))
+
+
+def test_numbas_spellings_on_the_host(sim):
+    assert cuda.to_device(np.arange(3)).copy().copy_to_host().tolist() == [0, 1, 2]
+    assert cuda.pinned_array((2, 3), float32, order="C").strides == (12, 4)
+    with pytest.raises(AttributeError, match=r"no attribute 'gpus'. Use detect\(\)"):
+        _ = cuda.gpus
 
 
 def test_a_kernel_is_pickled_by_name():
