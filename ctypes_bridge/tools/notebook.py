@@ -6,7 +6,9 @@ import argparse
 import contextlib
 import ctypes
 import functools
+import keyword
 import os
+import re
 import shlex
 import sys
 import time
@@ -18,6 +20,16 @@ from ..runtime.selection import GPU, SIM
 
 # ipykernel reads the process's own output on a thread, and does not say when it has caught up.
 _CATCH_UP_SECONDS = 0.05
+
+_MAIN = re.compile(r"^\s*int\s+main\s*\(", re.MULTILINE)
+_NO_MAIN = (
+    '%%cuda builds a library, and does not run main(). Declare it as `extern "C" int run()`, and '
+    "call run() in the next cell."
+)
+_NO_VARIABLES = (
+    '%%cuda made no variables. A host function needs extern "C". For templates and namespaces, '
+    "name the library, as in `%%cuda lib`."
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,6 +44,28 @@ def install(shell: Any) -> None:
 
 
 def _cuda(namespace: dict[str, Any], line: str, cell: str) -> None:
+    try:
+        options = _options(line)
+        name = options.pop("name")
+        library = compile(source=f"\n{cell}", **options)  # The magic is the cell's first line.
+    except Error as error:
+        # The fault is in the cell, and a notebook would show pages of our frames above the message.
+        raise error.with_traceback(None) from None
+    functions = {each: library[each] for each in library if _is_variable(each)}
+    namespace.update(functions)
+    if name:
+        namespace[name] = library
+    if _MAIN.search(cell):
+        print(_NO_MAIN, file=sys.stderr)
+    elif not functions and not name:
+        print(_NO_VARIABLES, file=sys.stderr)
+
+
+def _is_variable(name: str) -> bool:
+    return name.isidentifier() and not keyword.iskeyword(name)
+
+
+def _options(line: str) -> dict[str, Any]:
     parser = _Parser("%%cuda", add_help=False)
     parser.add_argument("name", nargs="?", help="a variable for the library")
     for flag, meaning in {"-I": "include_dirs", "-D": "defines", "-l": "libraries"}.items():
@@ -40,17 +74,16 @@ def _cuda(namespace: dict[str, Any], line: str, cell: str) -> None:
     parser.add_argument("--instantiate", action="append")
     parser.add_argument("--compiler")
     parser.add_argument("--unchecked", action="store_const", const=False, dest="checked")
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    words.escape = ""  # A backslash is part of a path on Windows.
     try:
-        options = vars(parser.parse_args(shlex.split(line)))
+        options = vars(parser.parse_args(list(words)))
     except ValueError as error:
         parser.error(str(error).lower())
-    name = options.pop("name")
-    if name is not None and not name.isidentifier():
+    if (name := options["name"]) is not None and not _is_variable(name):
         parser.error(f"{name!r} is no name for a variable")
-    library = compile(source=f"\n{cell}", **options)  # The magic itself is the cell's first line.
-    namespace.update({each: library[each] for each in library if each.isidentifier()})
-    if name:
-        namespace[name] = library
+    return options
 
 
 def _finish_cell(result: object) -> None:

@@ -6,6 +6,7 @@ import pytest
 from conftest import ROOT
 
 import ctypes_bridge as cb
+from ctypes_bridge.tools import notebook
 
 EXECUTE = """
     import json, os, sys, nbclient, nbformat
@@ -53,6 +54,23 @@ def test_the_magic(sim, python):
     assert "'a-b' is no name" in name
     assert "no closing quotation" in quote
     assert source.startswith("source.cu:2:")
+
+
+def test_the_magic_says_what_it_cannot_reach(sim, capsys):
+    names = {}
+    notebook._cuda(names, "", "int twice(int x) { return 2 * x; }")
+    assert 'made no variables. A host function needs extern "C"' in capsys.readouterr().err
+    notebook._cuda(names, "", "__global__ void k() {}\nint main() { return 0; }")
+    assert "does not run main()" in capsys.readouterr().err
+    assert list(names) == ["k"]
+    with pytest.raises(cb.ArgumentError, match="'class' is no name") as caught:
+        notebook._cuda(names, "class", "")
+    assert len(caught.traceback) == 2
+
+
+def test_the_magic_keeps_a_windows_path():
+    options = notebook._options(r'-I C:\cuda\include -I "D:\my headers"')
+    assert options["include_dirs"] == [r"C:\cuda\include", r"D:\my headers"]
 
 
 def test_users_text_stays_text(sim):
