@@ -23,7 +23,8 @@ from ..runtime.selection import GPU
 from .call import packet_size
 from .module import Module
 
-_NO_BINARY_FOR_GPU = 209
+# Drivers differ in what they call a cubin for another card: an invalid image or source, or none.
+_UNFIT_CUBIN = (200, 209, 300)
 
 # CUfunction_attribute
 _MOST_THREADS, _STATIC_SHARED, _REGISTERS, _MOST_DYNAMIC_SHARED = 0, 1, 4, 8
@@ -48,7 +49,7 @@ class Images:
                 try:
                     self._loaded[context] = driver.get("cuModuleLoadData", cubin)
                 except CudaError as error:
-                    if error.code != _NO_BINARY_FOR_GPU:
+                    if error.code not in _UNFIT_CUBIN:
                         raise
                     self._loaded[context] = driver.get("cuModuleLoadData", ptx)
             return self._loaded[context]
