@@ -61,6 +61,11 @@ def test_variables_are_the_kernels_and_a_copy_has_its_own(lib):
     assert [each.globals["calls"].item() for each in (lib, copy)] == [3, 6]
 
 
+def test_managed_variables_are_found(lib):
+    assert lib.globals["total"].item() == 4
+    assert lib.globals["inner::tallies"].get().tolist() == [5, 6]
+
+
 def test_a_kernels_limits(lib):
     out = cb.zeros(1, np.int32)
     lib.through_shared[1, 1, None, 60_000](out, 14_999)
@@ -81,9 +86,9 @@ def test_wrong_pointers_are_refused(lib):
 
 def test_threads_keep_their_arguments_apart(lib):
     def work(start):
-        x = cb.full(5, start, np.int64)
+        x = cb.full(5, start, "l")
         for _ in range(501):
-            lib.scale_int64_t[1, 5](x, -1, 5)
+            lib.scale_long[1, 5](x, -1, 5)
         return x.get()[4]
 
     with ThreadPoolExecutor(4) as workers:

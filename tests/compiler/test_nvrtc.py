@@ -10,6 +10,7 @@ from conftest import KERNELS
 
 import ctypes_bridge as cb
 from ctypes_bridge import lang as cuda
+from ctypes_bridge.abi.cubin import images_in
 from ctypes_bridge.compiler.gpu import nvrtc as toolchain
 
 FOR_A_GPU = {"backend": "gpu", "arch": "sm_90"}
@@ -35,6 +36,9 @@ def test_it_describes_what_nvcc_does(build, nvcc):
     lib = build(file, **more)
     assert len(list(lib)) == 10
     assert described(lib) == described(cb.compile(file, **FOR_A_GPU, **more))
+    cubin, _ = images_in(lib._module.content)
+    for each in (*lib._module.manifest.functions, *lib._module.manifest.variables):
+        assert b"\0%s\0" % each.symbol.encode() in cubin
 
 
 def test_it_starts_no_process(build, cache, monkeypatch):
@@ -49,15 +53,78 @@ def test_a_template_is_instantiated_on_demand(build):
         lib["k<const int>"]
 
 
-@pytest.mark.parametrize("include", ['"kind.h"', "<kind.h>", "NAME"])
+@pytest.mark.parametrize("include", ['"kind.h"', "<kind.h>", "NAME", "QUOTED(kind.h)"])
 def test_an_edit_to_a_header_is_never_missed(build, tmp_path, include):
     (tmp_path / "inc").mkdir()
     (tmp_path / "inc" / "kind.h").write_text('#include "deeper.h"')
     file = tmp_path / "k.cu"
-    file.write_text(f'#define NAME "kind.h"\n#include {include}\n__global__ void k(Kind* x) {{}}')
+    macros = '#define NAME "kind.h"\n#define QUOTED(name) #name'
+    file.write_text(f"{macros}\n#include {include}\n__global__ void k(Kind* x) {{}}")
     for name, dtype in {"float": np.float32, "short": np.int16}.items():
         (tmp_path / "inc" / "deeper.h").write_text(f"using Kind = {name};")
         assert build(file, include_dirs=tmp_path / "inc").dtypes["Kind"] == dtype
+
+
+def test_a_users_header_may_have_the_name_of_cs(build, tmp_path):
+    (tmp_path / "math.h").write_text("#include <math.h>\nusing Real = decltype(M_PI);")
+    (file := tmp_path / "k.cu").write_text('#include "math.h"')
+    assert build(file).dtypes["Real"] == np.float64
+
+
+def test_a_header_that_the_cache_could_not_follow_is_refused(build, tmp_path):
+    (tmp_path / "math.h").write_text("#include_next <math.h>")
+    with pytest.raises(cb.BuildError, match='it uses #include_next. Use compiler="nvcc"'):
+        build(source="#include <math.h>", include_dirs=tmp_path)
+
+
+def test_cs_headers_agree_with_cudas(build):
+    source = """
+        #include <cstdint>
+        #include <cuda/std/cstdint>
+        __global__ void k(cuda::std::int64_t* x, std::uint64_t* y) {}
+        using Count = int64_t;"""
+    assert build(source=source, options="--expt-relaxed-constexpr").dtypes["Count"] == np.int64
+
+
+def test_no_spelling_hides_a_kernel(build):
+    source = """
+        #define GNU(name, ...) __global__ void name(int a, ##__VA_ARGS__) {}
+        #define OPTIONAL(name, ...) __global__ void name(int a __VA_OPT__(,) __VA_ARGS__) {}
+        #define NAMED(name, rest...) __global__ void name(rest) {}
+        GNU(k1) GNU(k2, int b) OPTIONAL(k3) OPTIONAL(k4, int b) NAMED(k5, int a, int b)
+        _Pragma("nv_diag_suppress 177")
+        __global__ void k6(int a = 1'000 /* it's ( */) { printf("## ("); }
+        __global__ void k7(int a) { printf(R"x(" /*
+        #if 0
+        )x"); }
+        \f#define LAST k8
+        __global__ void LAST(int a) {} /* */"""
+    lib = build(source=source, options="-std=c++20")
+    assert [lib[name].signature for name in lib] == [
+        f"k{i}(int a{', int b' * (i in (2, 4, 5))})" for i in range(1, 9)
+    ]
+
+
+def test_each_condition_is_decided_where_it_stands(build, tmp_path):
+    (tmp_path / "beside.h").touch()
+    (file := tmp_path / "k.cu").write_text("""
+        #ifndef M_PI
+        __global__ void before() {}
+        #endif
+        #include <math.h>
+        #ifndef M_PI
+        #  define M_PI 3
+        #  include <vector>
+        #endif
+        #define HAS_PI defined(M_PI)
+        #if __has_include("beside.h") && !__has_include(<absent.h>) && HAS_PI and '\\n' == 10
+        __global__ void after(double turn = M_PI) {}
+        #endif""")
+    functions = build(file)._module.manifest.functions
+    assert {each.name: [one.default for one in each.parameters] for each in functions} == {
+        "before": [],
+        "after": [np.pi],
+    }
 
 
 def test_defines_reach_the_source_and_not_our_headers(build):
@@ -89,6 +156,8 @@ def test_conditions_on_the_compilers_macros_go_its_way(build):
         ("#error stop", "source.cu:1: error: .*stop"),
         ("__global__ void k() {}\nvoid f() { k<<<1, 1>>>(); }", 'source.cu:2: .*compiler="nvcc"'),
         ("#include <vector>", r'"vector"\. NVRTC has no .* C\+\+ library'),
+        ('#include "absent.h"', r'cannot open source file "absent.h"\n'),
+        ("__global__ void k(int32_t* x) {}", r'"int32_t" is undefined\. .* Add its #include'),
     ],
 )
 def test_an_error_is_at_the_users_line(build, source, message):
@@ -102,6 +171,7 @@ def test_an_error_is_at_the_users_line(build, source, message):
         ({"libraries": "cublas"}, "links nothing"),
         ({"options": "-rdc=true"}, "links nothing"),
         ({"options": "-include x.h"}, "does not take the option -include"),
+        ({"options": "-dlto"}, "does not take the option -dlto"),
         ({"options": "-Xfoo -bar"}, "unrecognized option"),
         ({"arch": "sm_11"}, "cannot build for sm_11"),
     ],

@@ -3,9 +3,12 @@
 #include <cuComplex.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
+
+#include <cmath>
 
 struct Body {
   char tag;
@@ -23,17 +26,19 @@ enum class Mode : unsigned char { off, on };
 
 __constant__ float weights[3] = {1, 2, 3};
 __device__ int calls;
+__managed__ int total = 4;
 namespace inner {
 static __device__ Body chosen;
-}
+static __managed__ short tallies[2] = {5, 6};
+}  // namespace inner
 
-#define SCALER(type) \
+#define SCALER(type)                                                         \
   __global__ void scale_##type(CB_ELEMENTS(n) type* x, type factor, int n) { \
-    const int i = blockIdx.x * blockDim.x + threadIdx.x; \
-    if (i < n) x[i] *= factor; \
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;                     \
+    if (i < n) x[i] *= factor;                                               \
   }
 SCALER(float)
-SCALER(int64_t)
+SCALER(long)
 
 extern "C" __global__ void weigh(const float* __restrict__ x, float* out, int times = 2) {
   out[threadIdx.x] = times * weights[threadIdx.x] * x[threadIdx.x];
@@ -46,7 +51,10 @@ __global__ void of_structs(char first, Wide wide, Body body, Heavy* heavy, doubl
 }
 
 __global__ void of_numbers(half* h, __nv_bfloat16 b, cuDoubleComplex z, half2 pair, Mode mode,
-                           bool flag, size_t count, uint8_t small, const void* bytes) {}
+                           bool flag, size_t count, uint8_t small, const void* bytes,
+                           float least = FLT_EPSILON, double turn = -M_PI) {
+  *h = std::sqrt(least);
+}
 
 __global__ void __launch_bounds__(64) bounded(int* out) { *out = 1; }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,17 +47,11 @@ class NvrtcApi:
         return [f"sm_{number}" for number in numbers]
 
     def compile(
-        self,
-        source: bytes,
-        name: str,
-        options: Sequence[str],
-        headers: Mapping[str, str],
-        addresses: Sequence[str] = (),
+        self, source: bytes, name: str, options: Sequence[str], addresses: Sequence[str]
     ) -> Compiled:
-        """`headers` are files' texts by name. `addresses` are C++, such as `&k<float>`."""
+        """`addresses` are C++, such as `&k<float>`."""
         program = ctypes.c_void_p()
-        files = len(headers), _strings(headers.values()), _strings(headers)
-        self._call("CreateProgram", ctypes.byref(program), source, name.encode(), *files)
+        self._call("CreateProgram", ctypes.byref(program), source, name.encode(), 0, None, None)
         try:
             for address in addresses:
                 self._call("AddNameExpression", program, address.encode())

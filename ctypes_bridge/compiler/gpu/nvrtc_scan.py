@@ -1,19 +1,28 @@
-"""Preprocesses a source for the scanner, which NVRTC itself has no way to do."""
+"""Preprocesses a source for the scanner, which NVRTC itself has no way to do.
+
+Only the user's files are read, so each `#if` is a guess. NVRTC then gets their directives without
+their code, and says which guesses were wrong. The files are read again until none is.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..encoding import as_text
+from ..headers.constants import Unreadable
 from ..headers.predefined import CUDA_WORDS
-from ..headers.preprocessor import COMMENT, Preprocessor, words_of
+from ..headers.preprocessor import Preprocessor, plain_code, words_of
 from ..sources import read_source
 from ..tokens import Unbalanced, string_literal, tokenize
 
 _DEVICE_WORDS = """
+#define __CUDACC__ 1
+#define __CUDACC_RTC__ 1
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((managed))
 #define __shared__ __attribute__((shared))
@@ -21,65 +30,147 @@ _DEVICE_WORDS = """
 #define __noinline__
 #define __maxnreg__(count)
 #define __cluster_dims__(...)
+#define __block_size__(...)
+#define _Pragma(text)
 #define CB_ALLOW_RACES
 """
-_ANSWER = re.compile(r'failed with "cb-macro (\w+) (.*)"$', re.MULTILINE)
+_QUOTING = "#define CB_QUOTED(...) #__VA_ARGS__\n#define CB_VALUE(...) CB_QUOTED(__VA_ARGS__)"
+_WRONG_GUESS = re.compile(r'failed with "cb-guess (\d+)"$', re.MULTILINE)
+_MACRO_VALUE = re.compile(r'failed with "cb-macro (\w+) (.*)"$', re.MULTILINE)
+_NAMED_DEFAULT = re.compile(r"(?:(?<= = )|(?<= = - ))[A-Z][A-Z\d_]+(?= [,)])")
+
+# The text of an `#if`, and how many with that text have been reached.
+_Condition = tuple[str, int]
 
 
-class UserPreprocessor(Preprocessor):
-    """Reads only the user's files. `asked` are the undefined names that their `#if`s looked at."""
+@dataclass(frozen=True)
+class Folders:
+    """Where headers are looked for: first among the user's, then among ours and the toolkit's."""
 
-    def __init__(self, include_dirs: Sequence[Path], macros: Mapping[str, str]) -> None:
+    user: Sequence[Path]
+    system: Sequence[Path]
+
+
+def preprocess(
+    text: str, defines: str, folders: Folders, log_of: Callable[[str], str]
+) -> tuple[str, list[Path]]:
+    """The user's code as NVRTC sees it, and the files that it is from.
+
+    `log_of` compiles some C++, after the directives in `defines`.
+    """
+    outcomes: dict[_Condition, bool] = {}
+    while True:
+        reader, problem = _Reader(folders, defines, outcomes), None
+        try:
+            reader.read(text, None, 0)
+        except Unreadable as error:
+            problem = error
+        code = " ".join(reader.output)
+        log = log_of(questions) if (questions := reader.questions(code)) else ""
+        wrong = [reader.guesses[int(index)] for index in _WRONG_GUESS.findall(log)]
+        if not wrong:
+            break
+        outcomes |= {condition: not guess for condition, guess in wrong}
+    if problem:
+        raise problem
+    if not _is_balanced(code):
+        # The output has no line numbers, so the scanner gets the file at fault, to complain of.
+        texts = map(_numbered, reader.files)
+        return next((each for each in texts if not _is_balanced(each)), code), reader.files
+    values = dict(_MACRO_VALUE.findall(log))
+    return _NAMED_DEFAULT.sub(lambda name: values.get(name[0], name[0]), code), reader.files
+
+
+class _Reader(Preprocessor):
+    """`directives` are those that it has obeyed, with a test of each guess in its place."""
+
+    def __init__(self, folders: Folders, defines: str, outcomes: Mapping[_Condition, bool]) -> None:
         super().__init__(None, "")
-        self.include_dirs = include_dirs
-        self.asked: set[str] = set()
+        self.folders = folders
+        self.outcomes = outcomes
+        self.reached: Counter[str] = Counter()
+        self.guesses: list[tuple[_Condition, bool]] = []
         self.files: list[Path] = []
-        defined = "".join(f"#define {name} {value}\n" for name, value in macros.items())
-        self.read(CUDA_WORDS + _DEVICE_WORDS + defined, None, 0)
+        self.directives: list[str] = []
+        self.last_test = 0
+        self.folder: Path | None = None
+        self.read(CUDA_WORDS + _DEVICE_WORDS + defines, None, 0)
+        self.directives.clear()
 
-    def result(self) -> str:
-        """The output has no line numbers, so where a bracket is amiss, it is the file at fault."""
-        whole = " ".join(self.output)
-        if _is_balanced(whole):
-            return whole
-        return next((each for each in map(_numbered, self.files) if not _is_balanced(each)), whole)
+    def questions(self, code: str) -> str:
+        """C++ whose errors give the wrong guesses, and the macros that are default arguments."""
+        names = sorted(set(_NAMED_DEFAULT.findall(code)) - self.macros.keys())
+        if not names:
+            return _as_lines(self.directives[: self.last_test])
+        claims = (
+            f'#ifdef {name}\nstatic_assert(false, "cb-macro {name} " CB_VALUE({name}));\n#endif'
+            for name in names
+        )
+        return _as_lines([*self.directives, _QUOTING, *claims])
+
+    def read(self, text: str, folder: Path | None, depth: int) -> None:
+        outer, self.folder = self.folder, folder
+        super().read(text, folder, depth)
+        self.folder = outer
 
     def obey(self, directive: str, rest: str, folder: Path | None, depth: int) -> None:
-        if directive == "include" and rest[:1] not in '"<':
+        if directive in ("define", "undef"):
+            self.directives.append(f"#{directive} {rest}")
+        elif directive in ("include_next", "import", "embed"):
+            raise Unreadable(f"it uses #{directive}")
+        elif directive != "include":
+            return
+        elif not rest.startswith(('"', "<")):
             rest = "".join(self.expand(words_of(rest)))
-        if directive not in ("error", "pragma"):  # Those are for the compiler.
-            super().obey(directive, rest, folder, depth)
+        super().obey(directive, rest, folder, depth)
 
     def find(self, spelled: str, folder: Path | None) -> Path | None:
-        beside = [folder] if folder and spelled.startswith('"') else []
-        places = (each / spelled[1:-1] for each in (*beside, *self.include_dirs))
-        header = next(filter(os.path.isfile, places), None)
-        self.files += filter(None, [header])
+        """A header that NVRTC might find, and this does not, would be no input of the cache."""
+        header = self.place_of(spelled, folder)
+        if header is None:
+            raise Unreadable(f"it includes {spelled}, which is in none of the include folders")
+        is_system = any(header.is_relative_to(each) for each in self.folders.system)
+        if is_system or header.name == "ctypes_bridge.h":
+            self.directives.append(f'#include "{header.as_posix()}"')
+        if is_system:
+            return None
+        self.files.append(header)
         return header
 
+    def place_of(self, spelled: str, folder: Path | None) -> Path | None:
+        beside = [folder] if folder and spelled.startswith('"') else []
+        folders = (*beside, *self.folders.user, *self.folders.system)
+        return next(filter(os.path.isfile, (each / spelled[1:-1] for each in folders)), None)
+
     def holds(self, directive: str, condition: str) -> tuple[bool, bool]:
-        words = words_of(condition)
-        names = filter(str.isidentifier, {*words, *self.expand(words)})
-        self.asked.update(set(names) - self.macros.keys() - {"defined", "true", "false"})
-        return super().holds(directive, condition)
+        # NVRTC would look for it beside the questions.
+        condition = re.sub(
+            r'\b__has_include\s*\(\s*("[^"]*"|<[^>]*>)\s*\)',
+            lambda match: f" {int(bool(self.place_of(match[1], self.folder)))} ",
+            condition,
+        )
+        line = f"#{directive.removeprefix('el')} {condition}"
+        self.reached[line] += 1
+        key = line, self.reached[line]
+        try:
+            guess = super().holds(directive, condition)[0]
+        except Unreadable:
+            guess = False
+        guess = self.outcomes.get(key, guess)
+        claim = f'static_assert(false, "cb-guess {len(self.guesses)}");'
+        self.directives += [line, *["#else"] * guess, claim, "#endif"]
+        self.last_test = len(self.directives)
+        self.guesses.append((key, guess))
+        return guess, False
 
 
-def questions(names: Sequence[str]) -> str:
-    """C++ whose errors give the value of each of these that is a macro."""
-    lines = ["#define CB_QUOTED(...) #__VA_ARGS__", "#define CB_VALUE(...) CB_QUOTED(__VA_ARGS__)"]
-    for name in names:
-        claim = f'static_assert(false, "cb-macro {name} " CB_VALUE({name}));'
-        lines += [f"#ifdef {name}", claim, "#endif"]
-    return "\n".join([*lines, ""])
-
-
-def answers(log: str) -> dict[str, str]:
-    return dict(_ANSWER.findall(log))
+def _as_lines(directives: Sequence[str]) -> str:
+    """One that ends in a stray backslash must not take the next with it."""
+    return "".join(f"{each}\n\n" for each in directives)
 
 
 def _numbered(file: Path) -> str:
-    text = as_text(read_source(file))
-    code = COMMENT.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), text)
+    code = plain_code(as_text(read_source(file)), keeps_lines=True)
     return f"#line 1 {string_literal(str(file))}\n{code}"
 
 

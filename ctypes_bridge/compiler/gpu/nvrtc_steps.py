@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...abi.cubin import joined
+from ...abi.systems import THIS_SYSTEM
 from ...errors import BuildError
 from .. import wrapper
 from ..headers.constants import Unreadable
@@ -19,22 +20,32 @@ from . import architectures
 from .nvcc import is_relocatable, with_one_standard
 from .nvrtc import Nvrtc
 from .nvrtc_api import Compiled, open_nvrtc
-from .nvrtc_scan import UserPreprocessor, answers, questions
+from .nvrtc_scan import Folders, preprocess
 
 _USE_NVCC = 'Use compiler="nvcc".'
-_HOST_REMEDY = 'NVRTC has no host code and no C++ library. For those, use compiler="nvcc".'
-_NEEDS_A_HOST_COMPILER = re.compile(
-    r'error: (device-side kernel launch.*|identifier "cuda\w+" is undefined'
-    r'|cannot open source file "(?!.*\.cuh").*|namespace "std" has no member.*)'
+_REMEDIES = {
+    r'device-side kernel launch.*|identifier "cuda\w+" is undefined|namespace "std" has no member.*'
+    r'|cannot open source file ".*(?<!\.cuh)"(?=\n.*<)': (
+        'NVRTC has no host code and no C++ library. For those, use compiler="nvcc".'
+    ),
+    r'identifier "(u?int\d+_t|M_[A-Z\d_]+|U?(INT|L?LONG|FLT|DBL)\d*_(MIN|MAX|EPSILON)'
+    '|INFINITY|NAN)" is undefined': (
+        "Unlike nvcc, NVRTC includes no C header by itself. Add its #include."
+    ),
+}
+# NVRTC says these first where a kernel's first parameter has an unknown type.
+_BEFORE_THE_CAUSE = re.compile(
+    r'^(.*error: (attribute "__global__" does not apply|incomplete type "void").*\n.*\n.*\n+)+'
+    r"(?=.*error: identifier )",
+    re.MULTILINE,
 )
+# NVRTC rejects these, and does what they ask for anyway.
+_IMPLIED = re.compile(r"-O\d|--?expt-relaxed-constexpr|--?(expt-)?extended-lambda")
+# With these it would read files that the scanner does not, or give no cubin that can be loaded.
+_REFUSED = re.compile(r"--?((pre-)?include|optf|dlto|dlink-time-opt|optix-ir|dc$|device-c$)")
 
 # NVRTC has no C library. What device code may use of one is built in, or is in our stand-in.
 _C_HEADERS = ("assert", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string")
-_STAND_INS = {
-    spelled: "#include <ctypes_bridge/nvrtc_c_library.h>\n"
-    for name in _C_HEADERS
-    for spelled in (f"{name}.h", f"c{name}")
-}
 
 
 class NvrtcSteps:
@@ -45,7 +56,6 @@ class NvrtcSteps:
     def __init__(self, nvrtc: Nvrtc, recipe: Recipe, staged: Staged, workshop: Workshop) -> None:
         _check(recipe)
         self.api = open_nvrtc(nvrtc.library)
-        self.staged = staged
         self.workshop = workshop
         self.notices: list[str] = []
         self.symbols: dict[int, str] = {}
@@ -58,11 +68,17 @@ class NvrtcSteps:
         self.architectures: tuple[str, ...] = (f"sm_{version}", f"compute_{version}")
 
         pairs = (define.partition("=") for define in recipe.defines)
-        self.defines = {name: value if equals else "1" for name, equals, value in pairs}
-        own = [each for each in with_one_standard(recipe.options) if not re.match(r"-O\d", each)]
-        folders = [*staged.include_dirs, INCLUDE, *nvrtc.headers]
+        self.defines = "".join(
+            f"#define {name} {value if equals else 1}\n\n" for name, equals, value in pairs
+        )
+        own = [each for each in with_one_standard(recipe.options) if not _IMPLIED.match(each)]
+        system = [INCLUDE, _c_library(workshop), *nvrtc.headers]
+        real = {each.resolve() for each in system}
+        user = [each for each in staged.include_dirs if each.resolve() not in real]
+        self.folders = Folders(user, system)
         self.options = [f"-arch=sm_{version}", "-default-device", *own]
-        self.options += [f"-I{folder}" for folder in folders]
+        self.options += [f"-I{folder}" for folder in (*user, *system)]
+        self.options += ["--device-int128"] * (THIS_SYSTEM == "linux")
         # NVRTC's own cache would start the driver, after which a process cannot fork.
         self.options += ["--no-cache"] * (self.api.version >= (12, 9))
 
@@ -70,35 +86,32 @@ class NvrtcSteps:
         self.read_files = {nvrtc.library, *named, *INCLUDE.rglob("*.h")}
 
     def preprocess(self, source: str) -> str:
-        """Where an `#if` looks at a macro that is none of the user's, NVRTC is asked for it."""
-        known = {"__CUDACC__": "1", "__CUDACC_RTC__": "1", **self.defines}
-        settled = set(self.staged.sources.macros)
-        while True:
-            reader = UserPreprocessor(self.staged.include_dirs, known)
-            problem = None
-            try:
-                reader.read(self.workshop.read_text(source), self.workshop.folder, 0)
-            except Unreadable as error:
-                problem = error
-            unknown = sorted(reader.asked - settled)
-            settled |= reader.asked
-            probe = self.workshop.read(source) + as_bytes(questions(unknown))
-            if not (unknown and (found := answers(self._run(probe, source).log))):
-                break
-            known = found | known
-        if problem:
+        def log_of(questions: str) -> str:
+            return self._run(as_bytes(questions), source).log
+
+        try:
+            text = self.workshop.read_text(source)
+            code, files = preprocess(text, self.defines, self.folders, log_of)
+        except Unreadable as problem:
             self.compile(source)
-            raise BuildError(f"Cannot find the kernels in the source: {problem}. {_USE_NVCC}")
-        self.read_files.update(reader.files)
-        return reader.result()
+            raise BuildError(
+                f"Cannot find the kernels in the source: {problem}. {_USE_NVCC}"
+            ) from None
+        self.read_files.update(files)
+        return code
 
     def compile(self, source: str) -> str:
-        addresses = wrapper.addresses_in(self.workshop.read_text(source))
-        compiled = self._run(self.workshop.read(source), source, list(addresses.values()))
+        text = self.workshop.read_text(source)
+        addresses = wrapper.addresses_in(text)
+        # A managed variable's address is no constant, so NVRTC cannot be asked for its symbol.
+        managed = map(int, re.findall(r"^CB_MANAGED_VARIABLE\((\d+)", text, re.MULTILINE))
+        names = {index: addresses.pop(index).removeprefix("&::") for index in managed}
+        compiled = self._run(as_bytes(text), source, list(addresses.values()))
         if not compiled.cubin:
-            log = _NEEDS_A_HOST_COMPILER.sub(rf"\g<0>. {_HOST_REMEDY}", compiled.log)
-            raise CommandFailed(["nvrtc", *self.options, source], log)
+            raise CommandFailed(["nvrtc", *self.options, source], _with_remedies(compiled.log))
+        found = _managed_symbols(compiled.ptx)
         self.symbols = {index: compiled.names[each] for index, each in addresses.items()}
+        self.symbols |= {index: found[name] for index, name in names.items() if name in found}
         self.workshop.write(f"{source}.ptx", compiled.ptx)
         return self.workshop.write(f"{source}.cubin", compiled.cubin)
 
@@ -116,23 +129,56 @@ class NvrtcSteps:
         return self.read_files
 
     def _run(self, text: bytes, name: str, addresses: Sequence[str] = ()) -> Compiled:
-        defines = "".join(f"#define {macro} {value}\n\n" for macro, value in self.defines.items())
-        whole = as_bytes(f"#include <ctypes_bridge/nvrtc_wrapper.h>\n{defines}#line 1\n") + text
-        compiled = self.api.compile(whole, name, self.options, _STAND_INS, addresses)
+        whole = (
+            as_bytes(f"#include <ctypes_bridge/nvrtc_wrapper.h>\n{self.defines}#line 1\n") + text
+        )
+        compiled = self.api.compile(whole, name, self.options, addresses)
         command = shlex.join(["nvrtc", *self.options, name])
         self.workshop.transcript.append(f"$ {command}\n{compiled.log}")
         return compiled
 
 
+def _c_library(workshop: Workshop) -> Path:
+    """These are files, since a header in memory would hide a user's own of the same name."""
+    (folder := workshop.folder / "c").mkdir(exist_ok=True)
+    for name in _C_HEADERS:
+        for spelled in (f"{name}.h", f"c{name}"):
+            (folder / spelled).write_text("#include <ctypes_bridge/nvrtc_c_library.h>\n")
+    return folder
+
+
+def _with_remedies(log: str) -> str:
+    for error, remedy in _REMEDIES.items():
+        log = re.sub(f"error: (?:{error})", rf"\g<0>. {remedy}", log)
+    return _BEFORE_THE_CAUSE.sub("", log)
+
+
+def _managed_symbols(ptx: bytes) -> dict[str, str]:
+    """The symbol of each `__managed__` variable, by its qualified name."""
+    symbols = re.findall(rb"\.attribute\(\.managed\) \.align \d+ \.\w+ ([\w$]+)", ptx)
+    return {_qualified(each): each for each in map(bytes.decode, symbols)}
+
+
+def _qualified(symbol: str) -> str:
+    """Each name in a mangled symbol comes after its length. NVRTC adds namespaces of its own."""
+    names, rest = [], symbol if symbol.startswith("_Z") else ""
+    while length := re.search(r"\d+", rest):
+        end = length.end() + int(length[0])
+        names.append(rest[length.end() : end])
+        rest = rest[end:]
+    own = (name for name in names if not name.startswith(("_INTERNAL_", "_GLOBAL__N_")))
+    return "::".join(own) or symbol
+
+
 def _check(recipe: Recipe) -> None:
     given = len(recipe.paths) + (recipe.source is not None)
-    includes = [each for each in recipe.options if re.match(r"--?(pre-)?include|-optf", each)]
+    refused = list(filter(_REFUSED.match, recipe.options))
     if given > 1 or not all(path.suffix.lower() in CUDA_SUFFIXES for path in recipe.paths):
         problem = "builds one .cu file, or one source string"
     elif recipe.libraries or is_relocatable(recipe):
         problem = "links nothing, so it takes no libraries and no relocatable device code"
-    elif includes:
-        problem = f"does not take the option {includes[0]}"
+    elif refused:
+        problem = f"does not take the option {refused[0]}"
     else:
         return
     raise BuildError(f"NVRTC {problem}. {_USE_NVCC}")

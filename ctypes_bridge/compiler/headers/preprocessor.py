@@ -18,7 +18,16 @@ from .predefined import predefined
 _MOST_TOKENS = 2_000_000
 _DEEPEST_INCLUDE = 64
 
-COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//[^\n]*|/\*.*?\*/""", re.S)
+# A number is here for its digit separators, which start no character literal.
+_COMMENT_OR_LITERAL = re.compile(
+    r"""
+      \b(?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"
+    | (?P<kept>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\b\d(?:'\w|[\w.])*)
+    | //[^\n]*|/\*.*?\*/
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_WORD = re.compile(rf"\#\#|{TOKEN.pattern}", TOKEN.flags)
 _DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)")
 _PACKING_HEADER = re.compile(r"pshpack(\d+)\.h|poppack\.h", re.I)  # Windows has these.
 
@@ -27,6 +36,7 @@ _PACKING_HEADER = re.compile(r"pshpack(\d+)\.h|poppack\.h", re.I)  # Windows has
 class _Macro:
     parameters: list[str] | None
     body: list[str]
+    is_variadic: bool
 
 
 def preprocess(
@@ -51,15 +61,15 @@ class Preprocessor:
         self.lacks_a_header = False
         self.macros: dict[str, _Macro] = {}
         self.output: list[str] = []
-        self.read_once: set[str] = set()
+        self.read_once: set[tuple[Path | None, str]] = set()
         self.room = _MOST_TOKENS
 
     def read(self, text: str, folder: Path | None, depth: int) -> None:
-        code = COMMENT.sub(lambda match: match[1] or " ", text.replace("\\\n", ""))
+        code = plain_code(text.replace("\\\n", ""))
         if re.search(r"^\s*#\s*pragma\s+once", code, re.M):
-            if code in self.read_once:
+            if (file := (folder and folder.resolve(), code)) in self.read_once:
                 return
-            self.read_once.add(code)
+            self.read_once.add(file)
         # For each open #if: whether this branch is taken, and whether the later ones are ruled out.
         branches: list[tuple[bool, bool]] = []
         guesses: set[int] = set()  # The depths of those that rest on an unknown macro.
@@ -69,7 +79,7 @@ class Preprocessor:
             guesses.update([len(branches)] * is_guess)
             return result
 
-        for i, part in enumerate(re.split(r"^[ \t]*#(.*)", code, flags=re.M)):
+        for i, part in enumerate(re.split(r"^[ \t\f\v]*#(.*)", code, flags=re.M)):
             is_active = all(is_taken for is_taken, _ in branches)
             if i % 2 == 0:
                 self.output += self.expand(words_of(part)) if is_active else []
@@ -94,9 +104,11 @@ class Preprocessor:
 
     def obey(self, directive: str, rest: str, folder: Path | None, depth: int) -> None:
         if directive == "define" and (match := _DEFINITION.match(rest)):
-            listed = match[2] and match[2].replace("...", "__VA_ARGS__")
+            listed = match[2] and re.sub(r"(\w*)\s*\.\.\.", _variadic_name, match[2])
             parameters = None if listed is None else re.findall(r"\w+", listed)
-            self.macros[match[1]] = _Macro(parameters, words_of(match[3]))
+            self.macros[match[1]] = _Macro(
+                parameters, words_of(match[3]), "..." in (match[2] or "")
+            )
         elif directive == "undef":
             self.macros.pop(rest, None)
             self.undefined.add(rest)
@@ -157,7 +169,8 @@ class Preprocessor:
                 output.append(word)
                 continue
             given = {} if macro.parameters is None else _take_arguments(rest, macro.parameters)
-            output += self.expand(self.substitute(macro.body, given, hidden), hidden | {word})
+            body = _variadic_body(macro, given) if macro.is_variadic else macro.body
+            output += self.expand(self.substitute(body, given, hidden), hidden | {word})
             # A macro may give the name of another, whose arguments come next.
             if rest[-1:] == ["("] and output and output[-1] in self.macros.keys() - hidden - {word}:
                 self.room -= 1
@@ -173,7 +186,7 @@ class Preprocessor:
             if word == "##" or (word == "#" and after in given):
                 continue
             if before == "#" and word in given:
-                output.append(string_literal(" ".join(words)))
+                output.append(string_literal(_closely_spaced(words)))
             elif before == "##" and output:
                 output += [output.pop() + "".join(words[:1]), *words[1:]]
             elif word in given and after != "##":
@@ -194,11 +207,45 @@ def _with_one_pragma_form(words: list[str]) -> list[str]:
     return output
 
 
+def plain_code(text: str, keeps_lines: bool = False) -> str:
+    """Without comments, and with each raw string empty, as its lines may look like directives."""
+
+    def replacement(match: re.Match[str]) -> str:
+        blank = " " if match["fence"] is None else '""'
+        return match["kept"] or blank + "\n" * (keeps_lines and match[0].count("\n"))
+
+    return _COMMENT_OR_LITERAL.sub(replacement, text)
+
+
 def words_of(text: str) -> list[str]:
-    pieces = [
-        [match[0] for match in TOKEN.finditer(each)] for each in text.replace("\n", " ").split("##")
-    ]
-    return [word for piece in pieces for word in (*piece, "##")][:-1]
+    return [match[0] for match in _WORD.finditer(text.replace("\n", " "))]
+
+
+def _closely_spaced(words: Sequence[str]) -> str:
+    """The original spacing is lost. This one is right for the name of a header."""
+    return re.sub(r"(?<!\w) | (?!\w)", "", " ".join(words))
+
+
+def _variadic_name(match: re.Match[str]) -> str:
+    return match[1] or "__VA_ARGS__"
+
+
+def _variadic_body(macro: _Macro, given: dict[str, list[str]]) -> list[str]:
+    """The body, with `__VA_OPT__(...)` and GCC's `, ## __VA_ARGS__` settled for these arguments."""
+    name, arguments = list(given.items())[-1]
+    body: list[str] = []
+    rest = macro.body[::-1]
+    while rest:
+        word = rest.pop()
+        if word == "__VA_OPT__" and rest[-1:] == ["("]:
+            optional = _take_arguments(rest, [word])[word]
+            body += optional if arguments else []
+        elif word == "," and rest[-2:] == [name, "##"]:
+            rest.pop()
+            body += [word] if arguments else []
+        else:
+            body.append(word)
+    return body
 
 
 def _take_arguments(rest: list[str], parameters: list[str]) -> dict[str, list[str]]:

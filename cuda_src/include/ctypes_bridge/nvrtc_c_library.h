@@ -7,15 +7,22 @@ using int32_t = int;
 using uint8_t = unsigned char;
 using uint16_t = unsigned short;
 using uint32_t = unsigned;
-// As in the host's C library, so that a signature is the same under nvcc.
-using int64_t = decltype((char*)0 - (char*)0);
-using uint64_t = decltype(sizeof(0));
+// <cuda/std/cstdint> declares these too under NVRTC, and the two must agree.
+using int64_t = long long;
+using uint64_t = unsigned long long;
 using intptr_t = int64_t;
 using uintptr_t = uint64_t;
 
 namespace std {
+using ::abs, ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atan2, ::atanh, ::cbrt, ::ceil;
+using ::copysign, ::cos, ::cosh, ::erf, ::erfc, ::exp, ::exp2, ::expm1, ::fabs, ::fdim;
+using ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::frexp, ::hypot, ::isfinite, ::isinf, ::isnan;
 using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::intptr_t, ::ptrdiff_t;
+using ::ldexp, ::lgamma, ::llrint, ::llround, ::log, ::log10, ::log1p, ::log2, ::lrint;
+using ::lround, ::memcpy, ::memset, ::modf, ::nearbyint, ::nextafter, ::pow, ::printf;
+using ::remainder, ::rint, ::round, ::signbit, ::sin, ::sinh, ::sqrt, ::tan, ::tanh;
 using ::size_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t, ::uintptr_t;
+using ::tgamma, ::trunc;
 }  // namespace std
 
 #define offsetof(type, member) CB_OFFSET_OF(type, member)
@@ -28,26 +35,36 @@ using ::size_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t, ::uintptr_t;
 #define INT_MAX 2147483647
 #define INT_MIN (-INT_MAX - 1)
 #define UINT_MAX 4294967295u
-#define LONG_MAX (long(~0ul >> 1))
+#ifdef _WIN64
+#define LONG_MAX 2147483647l
+#else
+#define LONG_MAX 9223372036854775807l
+#endif
 #define LONG_MIN (-LONG_MAX - 1)
-#define ULONG_MAX (~0ul)
+#define ULONG_MAX (2ul * LONG_MAX + 1)
 #define LLONG_MAX 9223372036854775807ll
 #define LLONG_MIN (-LLONG_MAX - 1)
 #define ULLONG_MAX 18446744073709551615ull
+#define INT8_MAX 127
+#define INT8_MIN (-INT8_MAX - 1)
+#define UINT8_MAX UCHAR_MAX
+#define INT16_MAX SHRT_MAX
+#define INT16_MIN SHRT_MIN
+#define UINT16_MAX USHRT_MAX
 #define INT32_MAX INT_MAX
 #define INT32_MIN INT_MIN
 #define UINT32_MAX UINT_MAX
-#define INT64_MAX (int64_t(LLONG_MAX))
+#define INT64_MAX LLONG_MAX
 #define INT64_MIN (-INT64_MAX - 1)
-#define UINT64_MAX (uint64_t(ULLONG_MAX))
+#define UINT64_MAX ULLONG_MAX
 #define SIZE_MAX UINT64_MAX
 
-#define FLT_EPSILON 0x1p-23f
-#define FLT_MIN 0x1p-126f
-#define FLT_MAX 0x1.fffffep127f
-#define DBL_EPSILON 0x1p-52
-#define DBL_MIN 0x1p-1022
-#define DBL_MAX 0x1.fffffffffffffp1023
+#define FLT_EPSILON 1.1920928955078125e-7f
+#define FLT_MIN 1.1754943508222875e-38f
+#define FLT_MAX 3.4028234663852886e38f
+#define DBL_EPSILON 2.220446049250313e-16
+#define DBL_MIN 2.2250738585072014e-308
+#define DBL_MAX 1.7976931348623157e308
 
 #define INFINITY (__builtin_bit_cast(float, 0x7f800000))
 #define NAN (__builtin_bit_cast(float, 0x7fc00000))

@@ -4,6 +4,11 @@
 #include "packet.h"
 #include "reflect.h"
 
+#ifndef _WIN64  // Elsewhere nvcc has these from the C library, with no #include.
+using ushort = unsigned short;
+using uint = unsigned;
+#endif
+
 #define CB_HIDDEN __device__
 
 #define CB_KERNEL(entry, symbol, kernel) \
