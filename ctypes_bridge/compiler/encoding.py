@@ -29,6 +29,7 @@ def for_compiler(content: bytes) -> bytes:
     """The same code in a form that compilers read. Most files come back unchanged."""
     if wide := _wide_encoding(content):
         return content.decode(wide, "replace").encode()
+    content = content.removeprefix(codecs.BOM_UTF8)  # NVRTC takes it for code.
     if _is_utf8(content):
         return content
     # In GBK and Shift JIS a letter's second byte can be a backslash. At the end of a comment,
@@ -39,7 +40,7 @@ def for_compiler(content: bytes) -> bytes:
 def as_text(content: bytes) -> str:
     """A file's text with plain newlines, for reading and for showing in messages."""
     content = for_compiler(content)
-    text = content.decode("utf-8-sig" if _is_utf8(content) else "latin-1")
+    text = content.decode("utf-8" if _is_utf8(content) else "latin-1")
     return re.sub(r"\r\n?", "\n", text)
 
 

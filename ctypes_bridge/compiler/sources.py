@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 import re
 from dataclasses import dataclass
@@ -100,7 +99,8 @@ def stage(recipe: Recipe, sources: Sources, work: Path) -> Staged:
         include_dirs = string_folder + include_dirs
     if recipe.source is not None:
         units.append(work / "string" / STRING_NAME)
-        _write_copy(units[-1], STRING_NAME, recipe.source.encode(errors="replace"))
+        unmarked = recipe.source.removeprefix("\N{BYTE ORDER MARK}")
+        _write_copy(units[-1], STRING_NAME, unmarked.encode(errors="replace"))
     return Staged(tuple(units), tuple(include_dirs), sources)
 
 
@@ -134,4 +134,4 @@ def _write_copy(copy: Path, name: str, content: bytes) -> None:
     """Write a file that the compiler's messages call `name`."""
     literal = os.fsencode(string_literal(name))
     copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(b"#line 1 %s\n%s" % (literal, content.removeprefix(codecs.BOM_UTF8)))
+    copy.write_bytes(b"#line 1 %s\n%s" % (literal, content))

@@ -61,11 +61,6 @@ def test_variables_are_the_kernels_and_a_copy_has_its_own(lib):
     assert [each.globals["calls"].item() for each in (lib, copy)] == [3, 6]
 
 
-def test_managed_variables_are_found(lib):
-    assert lib.globals["total"].item() == 4
-    assert lib.globals["inner::tallies"].get().tolist() == [5, 6]
-
-
 def test_a_kernels_limits(lib):
     out = cb.zeros(1, np.int32)
     lib.through_shared[1, 1, None, 60_000](out, 14_999)

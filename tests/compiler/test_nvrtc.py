@@ -32,9 +32,11 @@ def described(lib):
 
 
 def test_it_describes_what_nvcc_does(build, nvcc):
-    file, more = KERNELS / "device_only.cu", {"instantiate": "count_by<long long, 3>"}
+    file = KERNELS / "device_only.cu"
+    more = {"instantiate": "count_by<long long, 3>", "defines": {"WITH_MANAGED": 1}}
     lib = build(file, **more)
     assert len(list(lib)) == 10
+    assert {"total", "inner::tallies"} < {each.name for each in lib._module.manifest.variables}
     assert described(lib) == described(cb.compile(file, **FOR_A_GPU, **more))
     cubin, _ = images_in(lib._module.content)
     for each in (*lib._module.manifest.functions, *lib._module.manifest.variables):
@@ -63,6 +65,19 @@ def test_an_edit_to_a_header_is_never_missed(build, tmp_path, include):
     for name, dtype in {"float": np.float32, "short": np.int16}.items():
         (tmp_path / "inc" / "deeper.h").write_text(f"using Kind = {name};")
         assert build(file, include_dirs=tmp_path / "inc").dtypes["Kind"] == dtype
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+def test_files_build_however_they_were_saved(build, tmp_path, encoding):
+    header, file = tmp_path / "kind.h", tmp_path / "k.cu"
+    file.write_text('#include "kind.h"  // größe\r\n__global__ void k(Kind* x) {}', encoding)
+    for name, dtype in {"float": np.float32, "short": np.int16}.items():
+        header.write_text(f"using Kind = {name};  // größe", encoding)
+        assert build(file).dtypes["Kind"] == dtype
+
+
+def test_a_string_may_start_with_a_byte_order_mark(build):
+    assert list(build(source="\ufeff#define NAME k\n__global__ void NAME() {}")) == ["k"]
 
 
 def test_a_users_header_may_have_the_name_of_cs(build, tmp_path):

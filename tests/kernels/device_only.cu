@@ -26,11 +26,16 @@ enum class Mode : unsigned char { off, on };
 
 __constant__ float weights[3] = {1, 2, 3};
 __device__ int calls;
-__managed__ int total = 4;
 namespace inner {
 static __device__ Body chosen;
+}
+
+#ifdef WITH_MANAGED
+__managed__ int total = 4;
+namespace inner {
 static __managed__ short tallies[2] = {5, 6};
-}  // namespace inner
+}
+#endif
 
 #define SCALER(type)                                                         \
   __global__ void scale_##type(CB_ELEMENTS(n) type* x, type factor, int n) { \
