@@ -86,7 +86,7 @@ def block_for(threads: Dim3, most_threads: int) -> Dim3:
 
 def _within(name: str, sizes: Dim3, limits: Dim3) -> Dim3:
     if min(sizes) < 1:
-        remedy = "With nothing to do, skip the launch, or use threads=n, which allows 0."
+        remedy = "With nothing to do, skip the launch. A C++ kernel also takes threads=0."
         raise Mismatch(f"{sizes} needs sizes of at least 1", remedy).within(name)
     if any(size > limit for size, limit in zip(sizes, limits, strict=True)):
         remedy = "The grid comes first, then the block." if name == "block" else ""

@@ -35,7 +35,7 @@ from .mismatch import Mismatch, needs, shown
 from .module import Module
 from .values import write_value
 
-_READ_ONLY = "Pass a copy of it, or declare the parameter const."
+_READ_ONLY = "Pass a copy of it, or, in C++, declare the parameter const."
 
 
 class PointerWriter:

@@ -213,8 +213,12 @@ class DeviceArray:
         """A row, or a run of rows, that shares this array's memory."""
         try:
             rows = range(self._shape[0])[index if isinstance(index, slice) else _row(index)]
-        except (TypeError, ValueError, IndexError):
+        except (TypeError, ValueError):
             rows = None
+        except IndexError:
+            raise IndexingError(
+                f"Cannot take [{index!r}] of shape {self._shape}: it has no such row."
+            ) from None
         if rows is None or (isinstance(rows, range) and len(rows) > 1 and rows.step != 1):
             raise IndexingError(
                 f"Cannot take [{index!r}] of shape {self._shape}. A DeviceArray takes one row, or "

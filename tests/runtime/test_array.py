@@ -136,7 +136,7 @@ def test_device_names_where_an_array_lives():
         (lambda x: x.view(np.float64), "12 bytes, which is no multiple of 8"),
         (lambda x: x[::-1], "slice with step 1"),
         (lambda x: x[0, 1], "first axis"),
-        (lambda x: x[2], r"Cannot take \[2\]"),
+        (lambda x: x[2], r"Cannot take \[2\] of shape \(2, 3\): it has no such row"),
         (lambda x: x.item(), "needs one element"),
         (lambda x: int(x[0][0]), r"Use x\.item\(\) or x\.ptr"),
         (lambda x: bool(x), "no truth value"),

@@ -12,7 +12,7 @@ _OLDEST_BY_DEFAULT = 60
 
 
 def choose(requested: Sequence[str], cards: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
-    """`sm_90` stands for machine code and `compute_90` for PTX. `known` is what nvcc supports."""
+    """`sm_90` stands for machine code and `compute_90` for PTX. `known` is what can be built."""
     numbers = sorted(map(number_of, known))
     chosen: list[str] = []
     for name in requested or ["native" if cards else "all-major"]:
@@ -29,7 +29,7 @@ def choose(requested: Sequence[str], cards: Sequence[str], known: Sequence[str])
         elif number_of(name) in numbers:
             chosen.append(name)
         else:
-            raise BuildError(f"This nvcc cannot build for {name}. It knows {', '.join(known)}.")
+            raise BuildError(f"This toolkit cannot build for {name}. It knows {', '.join(known)}.")
     if requested and "native" not in requested and all(name[:3] == "sm_" for name in chosen):
         # PTX lets the library run on cards that are newer than any that was named.
         chosen.append(max(chosen, key=number_of).replace("sm_", "compute_"))
@@ -46,7 +46,7 @@ def _for_card(card: str, numbers: list[int]) -> str:
     older = [number for number in numbers if number < number_of(card)]
     if not older:
         raise BuildError(
-            f"This GPU is {card}, and this nvcc builds only for sm_{numbers[0]} and later. "
+            f"This GPU is {card}, and this toolkit builds only for sm_{numbers[0]} and later. "
             "Install an older CUDA toolkit."
         )
     return f"compute_{older[-1]}"
