@@ -29,7 +29,6 @@ _UNFIT_CUBIN = (200, 209, 300)
 # CUfunction_attribute
 _MOST_THREADS, _STATIC_SHARED, _REGISTERS, _MOST_DYNAMIC_SHARED = 0, 1, 4, 8
 
-_PACKET = struct.Struct("<24sQIIQ")
 _LAUNCH_CONFIG = struct.Struct("<24sI4xQ16x")  # A CUlaunchConfig with no attributes.
 
 
@@ -116,7 +115,7 @@ class _Entry:
     def launch(self, call: bytes) -> int:
         functions = self._functions
         content, pointers, current = self._arguments.parts
-        sizes, stream, shared, flags, wanted = _PACKET.unpack_from(call)
+        sizes, stream, shared, flags, wanted = packet.HEADER_FIELDS.unpack_from(call)
         context = 0 if functions["cuCtxGetId"](None, current) else current[0]
         if wanted and wanted != context:
             return packet.DECLINED

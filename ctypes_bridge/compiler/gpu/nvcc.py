@@ -76,5 +76,11 @@ def with_one_standard(options: Sequence[str]) -> list[str]:
     return [*others, "-std=" + re.sub(r"(98|03|0x|11|1y|14)$", "17", standard)]
 
 
+def as_directives(defines: Sequence[str]) -> str:
+    """The blank line after each keeps one that ends in a backslash from taking the next."""
+    pairs = (define.partition("=") for define in defines)
+    return "".join(f"#define {name} {value if equals else 1}\n\n" for name, equals, value in pairs)
+
+
 def is_relocatable(recipe: Recipe) -> bool:
     return bool(re.search(r"-(rdc|relocatable-device-code)[= ]true", " ".join(recipe.options)))

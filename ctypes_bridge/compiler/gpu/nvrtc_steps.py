@@ -17,7 +17,7 @@ from ..recipe import CUDA_SUFFIXES, Recipe
 from ..sources import Staged
 from ..workshop import CommandFailed, Workshop, as_bytes
 from . import architectures
-from .nvcc import is_relocatable, with_one_standard
+from .nvcc import as_directives, is_relocatable, with_one_standard
 from .nvrtc import Nvrtc
 from .nvrtc_api import Compiled, open_nvrtc
 from .nvrtc_scan import Folders, preprocess
@@ -67,10 +67,7 @@ class NvrtcSteps:
         version = oldest.partition("_")[2]
         self.architectures: tuple[str, ...] = (f"sm_{version}", f"compute_{version}")
 
-        pairs = (define.partition("=") for define in recipe.defines)
-        self.defines = "".join(
-            f"#define {name} {value if equals else 1}\n\n" for name, equals, value in pairs
-        )
+        self.defines = as_directives(recipe.defines)
         own = [each for each in with_one_standard(recipe.options) if not _IMPLIED.match(each)]
         system = [INCLUDE, _c_library(workshop), *nvrtc.headers]
         real = {each.resolve() for each in system}

@@ -20,7 +20,7 @@ from ..workshop import Workshop, as_bytes
 from . import architectures
 from .gnu_host import GnuHost
 from .msvc_host import MsvcHost
-from .nvcc import Nvcc, is_relocatable, with_one_standard
+from .nvcc import Nvcc, as_directives, is_relocatable, with_one_standard
 from .toolkit import wheel_folders
 
 # Without relocation, nvcc makes an `extern __device__` variable a private copy, and only warns.
@@ -41,7 +41,6 @@ class NvccSteps:
             if THIS_SYSTEM == "windows"
             else GnuHost(workshop)
         )
-        self.system = host.system
         self.notices: list[str] = []
         self.symbols: dict[int, str] = {}
         self.read_files: set[Path] = set()
@@ -133,10 +132,10 @@ class NvccSteps:
                 shared.append(library)
         nvcc = [word for word in self.nvcc if not re.match(r"--?std=", word)]
         devices = self.targets if is_relocatable(self.recipe) else ["--no-device-link"]
-        name = library_file_name(self.recipe.name, "gpu", self.system)
+        name = library_file_name(self.recipe.name, "gpu", self.host.system)
         listed = self.workshop.write("exports.def", linking.definition_file(name, exports))
         linker = self.host.link_flags(folders, shared, listed, [*nvcc, *inputs])
-        output = library_file_name("library", "gpu", self.system)
+        output = library_file_name("library", "gpu", self.host.system)
         log = self.workshop.run(
             [*nvcc, *self.support_flags, *linker, *devices, "-shared", *inputs, "-o", output]
         )
@@ -173,9 +172,7 @@ def _first_header(defines: Sequence[str], prelude: str) -> bytes:
 
     That pass alone lacks __NVCC__.
     """
-    pairs = (define.partition("=") for define in defines)
-    lines = "".join(f"#define {name} {value if equals else 1}\n\n" for name, equals, value in pairs)
-    return as_bytes(f"#ifdef __NVCC__\n{lines}{prelude}#endif\n")
+    return as_bytes(f"#ifdef __NVCC__\n{as_directives(defines)}{prelude}#endif\n")
 
 
 def _is_binary(path: Path) -> bool:
