@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import functools
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +29,7 @@ from ..compiler.recipe import (
 from ..compiler.sim.cxx import find_cxx
 from ..compiler.toolchain import Toolchain
 from ..errors import ArgumentError, BuildError, LoadError
+from ..runtime.backend import Backend
 from ..runtime.selection import GPU, SIM, backend_named
 from .library import Library
 from .module import Module
@@ -84,6 +87,29 @@ def compile(
     for notice in module.manifest.notices:
         warnings.warn(notice, FutureWarning, stacklevel=2)
     return Library(module, build_instance)
+
+
+def compile_device_code(backend: Backend, compiler: str | None, **arguments: Any) -> Library:
+    """`compile` for code that we wrote. By default NVRTC builds it, and nvcc what NVRTC cannot."""
+    build_with = functools.partial(compile, backend=backend.name, **arguments)
+    if compiler is not None or backend is SIM or not _has_nvrtc():
+        return build_with(compiler=compiler)
+    try:
+        return build_with(compiler="nvrtc")
+    except (BuildError, LoadError):
+        # Where both fail, nvcc may only be missing, or lack its host compiler.
+        with contextlib.suppress(BuildError):
+            return build_with(compiler="nvcc")
+        raise
+
+
+def _has_nvrtc() -> bool:
+    from ..compiler.gpu.nvrtc import find_nvrtc
+
+    try:
+        return bool(find_nvrtc(()))
+    except BuildError:
+        return False
 
 
 def build(

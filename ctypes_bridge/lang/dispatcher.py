@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, overload
 
-from ..binding.building import compile
+from ..binding.building import compile_device_code
 from ..binding.geometry import dim
 from ..binding.kernel import Kernel
 from ..binding.mismatch import Mismatch
@@ -54,7 +54,7 @@ def jit(first: Any = None, /, **options: Any) -> Any:
 
     It takes a signature such as "void(float32[:], int32)" or a list of them, and the options
     `fastmath`, `max_registers`, `launch_bounds`, `lineinfo` and `debug`. `checked`, `compiler`
-    and `options` are those of `cb.compile`.
+    and `options` are those of `cb.compile`, except that NVRTC is tried first.
     """
     chosen = _checked_options(options)
     if isinstance(first, _CALLABLES) or hasattr(first, "py_func"):
@@ -222,12 +222,12 @@ class Dispatcher:
             return built
         unit = Unit(self._name)
         name, needs = self._add_to(unit, self._declared_types(kinds))
-        library = compile(
+        library = compile_device_code(
+            backend,
+            self._options.compiler,
             source=unit.source(with_lines=True),
             options=self._options.flags,
-            backend=backend.name,
             checked=self._options.checked,
-            compiler=self._options.compiler,
         )
         kernel = library[name]
         kernel.signature = self._title  # Its errors are about the call that the user wrote.

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..abi.signature import Parameter
-from ..binding.building import compile
+from ..binding.building import compile_device_code
 from ..binding.elements import check_elements
 from ..binding.kernel import Kernel
 from ..binding.library import Library
@@ -180,12 +180,12 @@ class _Fused:
     def _library(self, backend: Backend) -> Library:
         if backend not in self._libraries:
             try:
-                built = compile(
+                built = compile_device_code(
+                    backend,
+                    self._compiler,
                     source=self._source,
                     include_dirs=KERNELS,
-                    backend=backend.name,
                     checked=False,
-                    compiler=self._compiler,
                 )
             except BuildError as error:
                 reason = re.sub(r"^\S*(source\.cu|\.cuh):\d+(:\d+)?: ", "", str(error))

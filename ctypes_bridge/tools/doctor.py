@@ -153,7 +153,7 @@ def _nvrtc() -> str:
     try:
         library = find_nvrtc(()).library
     except BuildError:
-        raise _Absent('not installed. Only compiler="nvrtc" needs it') from None
+        raise _Absent("not installed. With it, Python kernels build sooner") from None
     return "{}.{}, {}".format(*open_nvrtc(library).version, library)
 
 

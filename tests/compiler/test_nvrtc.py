@@ -1,6 +1,7 @@
 """NVRTC gives the signatures, errors and cache that nvcc does. It needs no GPU for that."""
 
 import dataclasses
+import functools
 import pickle
 import subprocess
 
@@ -12,6 +13,7 @@ import ctypes_bridge as cb
 from ctypes_bridge import lang as cuda
 from ctypes_bridge.abi.cubin import images_in
 from ctypes_bridge.compiler.gpu import nvrtc as toolchain
+from ctypes_bridge.runtime.selection import GPU
 
 FOR_A_GPU = {"backend": "gpu", "arch": "sm_90"}
 
@@ -238,3 +240,39 @@ def test_fused_expressions_and_python_kernels_build(build, monkeypatch):
         x[cuda.grid(2)] = abs(z) ** 0.5
 
     assert list(build(source=root.__cuda_source__())) == ["root"]
+
+
+def suffix_of(fused):
+    (lib,) = fused._libraries.values()
+    return lib.path.suffix
+
+
+@pytest.fixture
+def doubling(nvrtc, monkeypatch):
+    """With no card, nvcc would build for every architecture."""
+    monkeypatch.setenv("CTYPES_BRIDGE_BACKEND", "gpu")
+    monkeypatch.setattr(GPU, "architectures", lambda own=GPU.architectures: own() or ("sm_90",))
+    return functools.partial(cb.elementwise, "float* x", "x = 2 * x")
+
+
+def test_it_is_the_default_for_the_code_that_we_write(doubling):
+    @cuda.jit
+    def nothing(n):
+        pass
+
+    ((kernel, _),) = nothing.specialize(1)._kernels.values()
+    assert (suffix_of(doubling()), kernel._module.path.suffix) == (".cubin", ".cubin")
+
+
+def test_nvcc_builds_by_default_what_it_cannot(doubling, nvcc, monkeypatch):
+    assert suffix_of(doubling(preamble="#include <utility>")) != ".cubin"
+    with pytest.raises(cb.BuildError, match='For those, use compiler="nvcc"'):
+        doubling(preamble="#include <utility>", compiler="nvrtc")
+    monkeypatch.setattr(toolchain, "library_folders", lambda: [])
+    assert suffix_of(doubling(preamble="#include <utility>")) != ".cubin"
+
+
+def test_a_missing_nvcc_does_not_hide_the_users_error(doubling, monkeypatch, tmp_path):
+    monkeypatch.setenv("CTYPES_BRIDGE_NVCC", str(tmp_path))
+    with pytest.raises(cb.BuildError, match='identifier "slip" is undefined'):
+        doubling(preamble="__device__ int one() { return slip; }")
