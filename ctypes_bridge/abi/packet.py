@@ -10,7 +10,6 @@ from .types import CType, align_up
 # A cb_packet is a launch's configuration, then the two fields that each call sets anew.
 CONFIGURATION = struct.Struct("<3I3IQI")
 HEADER = struct.Struct(f"<{CONFIGURATION.size}sIQ")
-HEADER_FIELDS = struct.Struct("<24sQIIQ")  # The same bytes, with only grid and block left packed.
 LIMITS = struct.Struct("<4i")
 
 DECLINED = -1

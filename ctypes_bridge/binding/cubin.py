@@ -7,7 +7,6 @@ import functools
 import struct
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from ..abi.manifest import Variable
 from ..abi.signature import Signature
 from ..errors import CudaError
 from ..runtime.attributes import ATTRIBUTES
-from ..runtime.driver import Driver
 from ..runtime.selection import GPU
 from .call import packet_size
 from .module import Module
@@ -29,7 +27,13 @@ _UNFIT_CUBIN = (200, 209, 300)
 # CUfunction_attribute
 _MOST_THREADS, _STATIC_SHARED, _REGISTERS, _MOST_DYNAMIC_SHARED = 0, 1, 4, 8
 
-_LAUNCH_CONFIG = struct.Struct("<24sI4xQ16x")  # A CUlaunchConfig with no attributes.
+_LAUNCH_CONFIG = struct.Struct("<3I3II4xQ16x")  # A CUlaunchConfig with no attributes.
+_HEADER_SIZE = packet.HEADER.size
+
+# How to launch packets with one header: whether to verify their pointers, and the name and
+# arguments of the driver's function. A plain tuple unpacks fastest.
+_Plan = tuple[bool, str, tuple[Any, ...]]
+_MOST_PLANS = 256
 
 
 class Images:
@@ -82,21 +86,16 @@ class CubinModule(Module):
         return "{}: {}".format(*GPU.driver.name_and_text(status))
 
 
-class _Arguments(threading.local):
-    """A thread's copy of a packet, at addresses that stay the same from launch to launch."""
+class _Scratch(threading.local):
+    """What a thread's launches reuse, in one attribute, since each look-up here takes time."""
 
     def __init__(self, signature: Signature) -> None:
-        content = ctypes.create_string_buffer(packet_size(signature))
-        addresses = [ctypes.addressof(content) + each.offset for each in signature.parameters]
-        pointers = (ctypes.c_void_p * len(addresses))(*addresses)
-        context = (ctypes.c_uint64 * 1)()
-        self.parts = content, pointers, context
-
-
-@dataclass(frozen=True)
-class _Prepared:
-    function: ctypes.c_void_p
-    shared_bytes: int
+        copy = ctypes.create_string_buffer(packet_size(signature))
+        addresses = [ctypes.addressof(copy) + each.offset for each in signature.parameters]
+        self.pointers = (ctypes.c_void_p * len(addresses))(*addresses)
+        context = ctypes.c_uint64()
+        plans: dict[tuple[bytes, int], _Plan] = {}
+        self.parts = copy, context, ctypes.byref(context), plans
 
 
 class _Entry:
@@ -105,8 +104,8 @@ class _Entry:
     def __init__(self, images: Images, signature: Signature) -> None:
         self._images = images
         self._signature = signature
-        self._arguments = _Arguments(signature)
-        self._prepared: dict[int, _Prepared] = {}
+        self._scratch = _Scratch(signature)
+        self._prepared: dict[int, tuple[int, int]] = {}
 
     @functools.cached_property
     def _functions(self) -> dict[str, Any]:
@@ -114,35 +113,47 @@ class _Entry:
 
     def launch(self, call: bytes) -> int:
         functions = self._functions
-        content, pointers, current = self._arguments.parts
-        sizes, stream, shared, flags, wanted = packet.HEADER_FIELDS.unpack_from(call)
-        context = 0 if functions["cuCtxGetId"](None, current) else current[0]
-        if wanted and wanted != context:
+        copy, context, to_context, plans = self._scratch.parts
+        key = call[:_HEADER_SIZE], 0 if functions["cuCtxGetId"](None, to_context) else context.value
+        if (plan := plans.get(key)) is None:
+            if (plan := self._plan(*key)) is None:
+                return packet.DECLINED
+            if len(plans) >= _MOST_PLANS:
+                plans.clear()
+            plans[key] = plan
+        verifies_pointers, name, arguments = plan
+        if verifies_pointers and not self._pointers_are_valid(call):
             return packet.DECLINED
-        if flags & packet.VERIFY_POINTERS and not self._pointers_are_valid(call):
-            return packet.DECLINED
-        prepared = self._prepared.get(context)
-        if prepared is None or shared > prepared.shared_bytes:
-            prepared = self._prepared[context] = self._prepare(shared)
-        content.raw = call
-        status: int
-        if flags & packet.COOPERATIVE:
-            status = functions["cuLaunchCooperativeKernel"](
-                prepared.function, *struct.unpack("<6I", sizes), shared, stream, pointers
-            )
-        else:
-            configuration = _LAUNCH_CONFIG.pack(sizes, shared, stream)
-            status = functions["cuLaunchKernelEx"](configuration, prepared.function, pointers, None)
+        copy.raw = call
+        status: int = functions[name](*arguments)
         return status
 
-    def _prepare(self, shared: int) -> _Prepared:
-        driver, function = GPU.driver, _function(self._images, self._signature)
-        allowed = _attribute(driver, _MOST_DYNAMIC_SHARED, function)
+    def _plan(self, header: bytes, context: int) -> _Plan | None:
+        """None if the packet is meant for another context."""
+        configuration, flags, wanted = packet.HEADER.unpack(header)
+        if wanted and wanted != context:
+            return None
+        *sizes, stream, shared = packet.CONFIGURATION.unpack(configuration)
+        function = ctypes.c_void_p(self._function_with(shared, context))
+        verifies, pointers = bool(flags & packet.VERIFY_POINTERS), self._scratch.pointers
+        if flags & packet.COOPERATIVE:
+            arguments = (function, *sizes, shared, stream, pointers)
+            return verifies, "cuLaunchCooperativeKernel", arguments
+        configuration = _LAUNCH_CONFIG.pack(*sizes, shared, stream)
+        return verifies, "cuLaunchKernelEx", (configuration, function, pointers, None)
+
+    def _function_with(self, shared: int, context: int) -> int:
+        """The kernel in the current context, allowed `shared` bytes if the device has them."""
+        function, allowed = self._prepared.get(context, (0, -1))
         if shared > allowed:
-            # Threads share the setting, so raise it all the way: then none can lower another's.
-            allowed = _limits(function)[1]
-            driver.call("cuFuncSetAttribute", function, _MOST_DYNAMIC_SHARED, allowed)
-        return _Prepared(ctypes.c_void_p(function), allowed)
+            function = _function(self._images, self._signature)
+            allowed = _attribute(_MOST_DYNAMIC_SHARED, function)
+            if shared > allowed:
+                # Threads share the setting, so raise it all the way: then none can lower another's.
+                allowed = _limits(function)[1]
+                GPU.driver.call("cuFuncSetAttribute", function, _MOST_DYNAMIC_SHARED, allowed)
+            self._prepared[context] = function, allowed
+        return function
 
     def _pointers_are_valid(self, call: bytes) -> bool:
         context = GPU.current_context()
@@ -170,13 +181,13 @@ def _limits(function: int) -> tuple[int, ...]:
     """As `cb_limits` has them."""
     driver = GPU.driver
     threads, static, registers = (
-        _attribute(driver, code, function) for code in (_MOST_THREADS, _STATIC_SHARED, _REGISTERS)
+        _attribute(code, function) for code in (_MOST_THREADS, _STATIC_SHARED, _REGISTERS)
     )
     device = driver.get("cuCtxGetDevice", result=ctypes.c_int)
     shared = driver.attribute(ATTRIBUTES["max_shared_memory_per_block_optin"], device)
     return threads, shared - static, static, registers
 
 
-def _attribute(driver: Driver, code: int, function: int) -> int:
-    value: int = driver.get("cuFuncGetAttribute", code, function, result=ctypes.c_int)
+def _attribute(code: int, function: int) -> int:
+    value: int = GPU.driver.get("cuFuncGetAttribute", code, function, result=ctypes.c_int)
     return value

@@ -32,7 +32,8 @@ _FATAL_CODES = frozenset({214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718,
 
 _OUT = _HANDLE = _HOST = c_void_p
 _ADDRESS = c_uint64
-_SIGNATURES: dict[str, tuple[Any, ...]] = {
+_Signatures = Mapping[str, tuple[Any, ...] | None]
+_SIGNATURES: _Signatures = {
     "cuInit": (c_uint,),
     "cuDriverGetVersion": (_OUT,),
     "cuGetErrorName": (c_int, _OUT),
@@ -88,14 +89,14 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 }
 
 # For what NVRTC builds, which the simulator has no use for.
-_CUBIN_SIGNATURES: dict[str, tuple[Any, ...]] = {
+_CUBIN_SIGNATURES: _Signatures = {
     "cuModuleLoadData": (_OUT, c_char_p),
     "cuModuleGetFunction": (_OUT, _HANDLE, c_char_p),
     "cuModuleGetGlobal_v2": (_OUT, _OUT, _HANDLE, c_char_p),
     "cuFuncGetAttribute": (_OUT, c_int, _HANDLE),
     "cuFuncSetAttribute": (_HANDLE, c_int, c_int),
     "cuLaunchCooperativeKernel": (_HANDLE, *[c_uint] * 7, _HANDLE, _HOST),
-    "cuLaunchKernelEx": (),  # It gets only bytes and ctypes objects, and a check would take time.
+    "cuLaunchKernelEx": None,  # It gets only bytes and ctypes objects, and a check takes time.
 }
 
 # CUpointer_attribute: context, memory type, buffer id, is managed, device, range start and size.
@@ -126,9 +127,7 @@ class Driver:
     """`recent` names the latest launches, for the report of a fault that surfaces later."""
 
     def __init__(
-        self,
-        function_named: Callable[[str], Any],
-        more: Mapping[str, tuple[Any, ...]] | None = None,
+        self, function_named: Callable[[str], Any], more: _Signatures | None = None
     ) -> None:
         self.recent: deque[str] = deque(maxlen=8)
         self.functions: dict[str, Any] = {}

@@ -268,7 +268,7 @@ def test_nvcc_builds_by_default_what_it_cannot(doubling, nvcc, monkeypatch):
     assert suffix_of(doubling(preamble="#include <utility>")) != ".cubin"
     with pytest.raises(cb.BuildError, match='For those, use compiler="nvcc"'):
         doubling(preamble="#include <utility>", compiler="nvrtc")
-    monkeypatch.setattr(toolchain, "library_folders", lambda: [])
+    monkeypatch.setattr(toolchain, "library_folders", list)
     assert suffix_of(doubling(preamble="#include <utility>")) != ".cubin"
 
 
