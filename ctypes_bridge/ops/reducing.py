@@ -29,7 +29,8 @@ _MOST_SPARE_BYTES = 64 << 10
 _SINGLE_PASS_BYTES = 512 << 10
 # Enough blocks to fill any card once, and the least and the most that each should read.
 _FILLING_BLOCKS = 1056
-_PART_BYTES = (16 << 10, 128 << 10)
+_PART_BYTES = (16 << 10, 256 << 10)
+_LONG_PART_BYTES = 64 << 10
 _LANE_BYTES = 64
 # A block of columns has more to do at its end, so those are fewer.
 _COLUMN_THREADS = 660 * 256
@@ -84,7 +85,7 @@ class Plan:
         if self.form.size:
             grid, block = (_rows if cut.inner == 1 else _columns)(cut, itemsize)
             self._passes.append((kernel, grid, block))
-            self._parts = grid[1]
+            self._parts = grid[1] * _merged_rows(cut, grid[1])
         if self._parts > 1:
             block = _rows_of(min(_power_above(self._parts // 8), 1024), self.form.size)
             self._passes.append((find("parts"), -(-self.form.size // block[1]), block))
@@ -129,7 +130,8 @@ def _rows(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int]]:
     if row_bytes * cut.outer > _SINGLE_PASS_BYTES:
         part_bytes = _within(row_bytes * cut.outer // _FILLING_BLOCKS, *_PART_BYTES)
         parts = _within(row_bytes // part_bytes, 1, _MOST_PARTS)
-    most_lanes = 1024 if cut.outer * parts < 32 else 256
+    is_long = row_bytes // parts >= _LONG_PART_BYTES
+    most_lanes = 1024 if cut.outer * parts < 32 else 512 if is_long else 256
     block = _rows_of(min(_power_below(row_bytes // parts // _LANE_BYTES), most_lanes), cut.outer)
     return (-(-cut.outer // block[1]), parts), block
 
@@ -140,24 +142,29 @@ def _rows_of(lanes: int, rows: int) -> tuple[int, int]:
 
 
 def _columns(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int, int]]:
-    useful_x = _power_above(-(-cut.inner // 4))
-    y = min(256 // min(useful_x, 64 if cut.inner > 4096 else 32), _power_above(cut.length // 8))
+    blocks, parts, block = _tiling(cut.outer, cut.length, cut.inner)
+    if cut.outer * cut.length * cut.inner * itemsize <= _SINGLE_PASS_BYTES // 8:
+        parts = 1
+    if (merged := _merged_rows(cut, parts)) > 1:
+        blocks, parts, block = _tiling(cut.outer, cut.length // merged, cut.inner * merged)
+        parts = max(parts, 2)
+    return (blocks, parts), block
+
+
+def _merged_rows(cut: Cut, parts: int) -> int:
+    """As `reduce_columns` decides it. Each part leaves as many states for a result."""
+    return 4 if parts > 1 and cut.inner > 1 and cut.inner % 4 else 1
+
+
+def _tiling(outer: int, length: int, inner: int) -> tuple[int, int, tuple[int, int, int]]:
+    """The blocks that cover the columns once, the parts that then fill the card, and a block."""
+    useful_x = _power_above(-(-inner // 4))
+    y = min(256 // min(useful_x, 64 if inner > 4096 else 32), _power_above(length // 8))
     x = min(useful_x, 256 // y)
-    if cut.inner % 4 and 256 < cut.inner <= 1024:
-        x, y = -(-cut.inner // 128) * 32, 1  # Blocks that split such rows would share sectors.
-    z = max(min(_power_below(256 // (x * y)), 64, _power_above(cut.outer)), 32 // (x * y))
-    blocks = -(-cut.inner // (4 * x)) * -(-cut.outer // z)
-    is_small = cut.outer * cut.length * cut.inner * itemsize <= _SINGLE_PASS_BYTES // 8
-    parts = (
-        1
-        if is_small
-        else _within(
-            min(_COLUMN_THREADS // (blocks * x * y * z), cut.length // max(64, 8 * y)),
-            1,
-            _MOST_PARTS,
-        )
-    )
-    return (blocks, parts), (x, y, z)
+    z = max(min(256 // (x * y), 64, _power_above(outer)), 32 // (x * y))
+    blocks = -(-inner // (4 * x)) * -(-outer // z)
+    parts = min(_COLUMN_THREADS // (blocks * x * y * z), length // max(64, 8 * y))
+    return blocks, _within(parts, 1, _MOST_PARTS), (x, y, z)
 
 
 def _within(value: int, least: int, most: int) -> int:

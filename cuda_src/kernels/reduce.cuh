@@ -148,49 +148,70 @@ struct Spread : Place<1, 4 * Rows> {
 
 // A block of at most 256 threads spans columns in x, the axis in y, and outer indices in z.
 // A thread takes four columns.
+//
+// Rows that are no whole packs load slowly. So a launch with several parts merges each four of them
+// into one wide row, and each part leaves four states for a result.
 template <class Op, class... Operands>
 __device__ void reduce_columns(Reduction<Op> job, Operands... operands) {
   constexpr int width = 4, rows = 4;
   const Op op = job.op;
+  const Index size = job.length * job.inner;
+  const int merged = gridDim.y > 1 && job.inner % width ? width : 1;
+  const Index inner = job.inner * merged, whole_rows = job.length / merged;
+  job.length = (job.length + merged - 1) / merged;
+
   const int span = width * blockDim.x, batch = rows * blockDim.y;
-  const unsigned groups = (job.inner + span - 1) / span;
+  const unsigned groups = (inner + span - 1) / span;
   const Index matrix = blockIdx.x / groups * Index(blockDim.z) + threadIdx.z;
 
   // Without whole packs, a thread's columns lie apart, so that the warp's stay adjacent.
   constexpr bool can_pack = width_for<Operands...>() > 1;
-  const bool is_packed = can_pack && job.inner % width == 0 && are_aligned<width>(0, operands...);
+  const bool is_packed =
+      can_pack && inner % width == 0 && are_aligned<width>(matrix * size, operands...);
   const Index first = blockIdx.x % groups * Index(span) + threadIdx.x * (is_packed ? width : 1);
   const int gap = is_packed ? 1 : blockDim.x;
-  const int last = job.inner - first < span ? int(job.inner - first) - 1 : span;
+  const int last = inner - first < span ? int(inner - first) - 1 : span;
   const Index end = matrix < job.outer && last >= 0 ? job.start_of(blockIdx.y + 1, batch) : 0;
+  // Which of the merged rows a column is from. Rows that are merged are short.
+  const auto origin_of = [&](int c) {
+    return merged > 1 ? unsigned(first + c * gap) / unsigned(job.inner) : 0;
+  };
 
   typename Op::State states[width];
 #pragma unroll
   for (auto& state : states) state = op.identity();
   Index row = job.start_of(blockIdx.y, batch) + threadIdx.y;
-  const auto position = [&](int k) { return row + k * blockDim.y; };
-  const auto take = [&](auto place) {
-    place.first = (matrix * job.length + row) * job.inner + first;
-    place.step = blockDim.y * job.inner;
+  const auto take = [&](auto place, int last_taken) {
+    place.first = matrix * size + row * inner + first;
+    place.step = blockDim.y * inner;
     constexpr int count = decltype(place)::size / width;
     [&](const auto&... tiles) {
 #pragma unroll
-      for (int c = 0; c < width; ++c)
-        states[c] = op.combine(states[c], fold<count>(op, place, c, width, position, tiles...));
+      for (int c = 0; c < width; ++c) {
+        const auto position = [&](int k) { return (row + k * blockDim.y) * merged + origin_of(c); };
+        if (count > 1 || c * gap <= last_taken)
+          states[c] = op.combine(states[c], fold<count>(op, place, c, width, position, tiles...));
+      }
     }(load(operands, place)...);
     row += count * blockDim.y;
   };
+  const Index batches_end = (end < whole_rows ? end : whole_rows) - (rows - 1) * blockDim.y;
   if constexpr (can_pack)
-    while (is_packed && position(rows - 1) < end) take(Place<width, rows>{});
-  while (position(rows - 1) < end) take(Spread<rows>{{}, gap, last});
-  while (row < end) take(Spread<1>{{}, gap, last});
+    while (is_packed && row < batches_end) take(Place<width, rows>{}, last);
+  while (row < batches_end) take(Spread<rows>{{}, gap, last}, last);
+  while (row < end && row * inner + first < size) {
+    const Index left = size - 1 - row * inner - first;  // The last wide row may be short.
+    const int last_here = left < last ? int(left) : last;
+    take(Spread<1>{{}, gap, last_here}, last_here);
+  }
 
 #pragma unroll
   for (int c = 0; c < width; ++c) {
     const auto state = across_threads<128>(op, states[c], blockDim.y, blockDim.x);
-    const Index column = first + c * gap;
-    if (threadIdx.y == 0 && matrix < job.outer && column < job.inner)
-      job.deliver(state, matrix * job.inner + column);
+    if (threadIdx.y == 0 && matrix < job.outer && c * gap <= last) {
+      const Index column = first + c * gap - origin_of(c) * job.inner;
+      job.deliver(state, (matrix * job.inner + column) * merged + origin_of(c));
+    }
   }
 }
 
@@ -212,7 +233,7 @@ __device__ void reduce_parts(Op op, const void* partials, Index count, Index par
 }  // namespace builtin
 
 // The kernels of a reduction. `inputs` is a parameter list, and `operands` has its names, both in
-// parentheses. `option` initializes the Op. `partials` holds 32 bytes for each part of each result.
+// parentheses. `option` initializes the Op. `partials` holds 32 bytes for each state that is left.
 #define UNPACK(...) __VA_ARGS__
 
 #define DEFINE_PASS(name, pass, threads, Op, inputs, operands)                          \

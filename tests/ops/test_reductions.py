@@ -108,6 +108,18 @@ def test_dot_and_norm(dtype, size, left, right, seed):
     check(cb.ops.norm(placed(a, left)), length.astype(dtype if dtype in REALS else float), 8)
 
 
+@pytest.mark.parametrize("offset", [0, 1])
+@pytest.mark.parametrize("shape", [(1, 6001, 3), (1, 130, 131), (3, 259, 70), (2, 1028, 9)])
+def test_odd_columns_count_each_element_once_and_in_its_place(shape, offset):
+    host = sample(2, shape, np.dtype(np.int32)) % 1000
+    host[:, -1, ::2] = 1000
+    x = placed(host, offset)
+    check(cb.ops.sum(x, 1), host.sum(1, dtype=np.int64))
+    check(cb.ops.argmax(x, 1), host.argmax(1).astype(np.int64))
+    numbers = cb.reduction("const int* x", "i", "a + b", 0, dtype=np.int64)(x, axis=1)
+    check(numbers, np.arange(host.size, dtype=np.int64).reshape(shape).sum(1))
+
+
 def test_variance_does_not_cancel():
     x = (1e6 + np.random.default_rng(0).random(100003)).astype(np.float32)
     check(cb.ops.var(x, ddof=1), np.float32(x.astype(float).var(ddof=1)), 2)
