@@ -203,13 +203,11 @@ def _private_name(body: Body, node: ast.For) -> str | None:
 
 def _counts(iteration: _Iteration) -> Interval:
     start, stop, step = iteration.start.span, iteration.stop.span, iteration.step.span
-    low = start.low if step.low >= 0 else min(start.low, stop.low + 1)
-    high = start.high if step.high <= 0 else max(start.high, stop.high - 1)
     if step.low >= 0:
-        high = max(stop.high - 1, low)
-    elif step.high <= 0:
-        low = min(stop.low + 1, high)
-    return Interval(low, high)
+        return Interval(start.low, max(stop.high - 1, start.low))
+    if step.high <= 0:
+        return Interval(min(stop.low + 1, start.high), start.high)
+    return Interval(min(start.low, stop.low + 1), max(start.high, stop.high - 1))
 
 
 def _head(counter: str, iteration: _Iteration) -> str:
@@ -237,16 +235,14 @@ def _iteration(body: Body, node: ast.expr, fixed: Callable[[Value], Value]) -> _
         function = callee.type.value if callee and isinstance(callee.type, Static) else None
     if not isinstance(node, ast.Call) or function not in (range, enumerate, zip, reversed):
         return _over_items(body, fixed(evaluate(body, node)))
-    arguments = [*node.args, *(each.value for each in node.keywords if each.arg == "start")]
-    most = {range: 3, enumerate: 2, reversed: 1}.get(function, len(arguments))
-    if not 1 <= len(arguments) <= most or len(node.keywords) > (function is enumerate):
+    arguments = [*node.args, *(each.value for each in node.keywords)]
+    most = {enumerate: 2, reversed: 1}.get(function, len(arguments))
+    allowed = {"start"} if function is enumerate else set()
+    if not node.args or len(arguments) > most or {each.arg for each in node.keywords} - allowed:
         raise Refusal(f"{function.__name__}() cannot take these arguments.")
     if function is range:
-        given = [fixed(index(each, "a bound of range()")) for each in evaluate_all(body, arguments)]
-        start, stop, step, *_ = [literal(0)] * (len(given) == 1) + [*given, literal(1)]
-        if step.constant == 0:
-            raise Refusal("the step of range() cannot be 0.")
-        return _Iteration(start, stop, step)
+        given = evaluate_all(body, arguments)
+        return _over_range([fixed(index(each, "a bound of range()")) for each in given])
     sources = arguments if function is zip else arguments[:1]
     lengths, items = zip(
         *(_numbered(_iteration(body, each, fixed)) for each in sources), strict=True
@@ -260,6 +256,16 @@ def _iteration(body: Body, node: ast.expr, fixed: Callable[[Value], Value]) -> _
     return _Iteration(
         literal(0), length, literal(1), lambda count: tuple_of([item(count) for item in items])
     )
+
+
+def _over_range(given: list[Value]) -> _Iteration:
+    if not 1 <= len(given) <= 3:
+        raise Refusal(f"range() takes 1 to 3 numbers, got {len(given)}.")
+    start, stop = (literal(0), given[0]) if len(given) == 1 else given[:2]
+    step = given[2] if len(given) == 3 else literal(1)
+    if step.constant == 0:
+        raise Refusal("the step of range() cannot be 0.")
+    return _Iteration(start, stop, step)
 
 
 def _over_items(body: Body, owner: Value) -> _Iteration:
