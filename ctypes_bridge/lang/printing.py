@@ -16,7 +16,6 @@ PIECE = "{}"
 _FORMATTED = ("{", ":}")
 _FORMAT = re.compile(r"[+ ]?0?\d{0,3}(d|(\.\d\d?)?[feg])")
 _MOST_VALUES = 32
-_SPACE, _NEWLINE = static(" "), static("\n")
 
 _Part = tuple[str, list[str]]
 
@@ -35,7 +34,9 @@ def formatted(value: Value, form: Value) -> Value:
 
 
 @translates(print)
-def _print(body: Body, /, *values: Value, sep: Value = _SPACE, end: Value = _NEWLINE) -> Value:
+def _print(body: Body, /, *values: Value, sep: Value = NONE, end: Value = NONE) -> Value:
+    sep = static(" ") if sep.type == NONE.type else sep
+    end = static("\n") if end.type == NONE.type else end
     separated = [each for value in values for each in (sep, value)][1:]
     parts = [part for value in (*separated, end) for part in _parts(value)]
     arguments = [code for _, codes in parts for code in codes]

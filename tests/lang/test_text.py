@@ -43,6 +43,14 @@ def test_any_name_and_any_text(backend, tmp_path, capfd):
     assert capfd.readouterr().out == f"{TEXT} {numbers}|"
 
 
+def test_print_takes_none_for_its_defaults():
+    @cuda.jit
+    def kernel():
+        print(1, 2, sep=None, end=None)
+
+    assert r'printf("%lld %lld\n", 1LL, 2LL);' in kernel.cuda_source()
+
+
 def test_no_macro_is_taken_for_a_name():
     flags = ["-std=gnu++17", "-D__CUDACC__", f"-I{HEADERS}", "-dM", "-E", "-x", "c++", "-"]
     text = "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n"
