@@ -47,7 +47,10 @@ class DeviceNDArray(DeviceArray):
     def __setitem__(self, index: Any, source: Any) -> None:
         part = self._selected(index)
         if isinstance(source, (int, float, complex, np.generic)):
-            source = np.full(part.shape, source, part.dtype)
+            try:
+                source = np.full(part.shape, source, part.dtype)
+            except OverflowError:
+                raise ArgumentError(f"{source} is out of range for {part.dtype}.") from None
         part.set(source)
 
     def _selected(self, index: Any) -> DeviceArray:
@@ -85,6 +88,11 @@ def to_device(
             if copy
             else device_array_like(obj)
         )
+    if not isinstance(to, DeviceArray):
+        raise ArgumentError(
+            f"to_device() needs a device array as to, got {type(to).__name__}. Make one with "
+            "device_array(), or share another library's with as_cuda_array()."
+        )
     if copy:
         to.set(obj, stream=stream)
     return to
@@ -99,7 +107,7 @@ def device_array(
 ) -> DeviceNDArray:
     """An array with undefined contents. It lies in C order, which no index can tell from F."""
     array = DeviceNDArray(creation.empty(shape, as_dtype(dtype)))
-    if strides is not None and tuple(strides) != array.strides:
+    if strides is not None and not np.array_equal(strides, array.strides):
         raise ArgumentError(f"A device array has the strides {array.strides}. Leave strides= out.")
     return array
 
@@ -114,6 +122,8 @@ def pinned_array(shape: int | Shape, dtype: Any = np.float64, *, order: str = "C
 
 
 def pinned_array_like(ary: Any) -> HostArray:
+    if not (hasattr(ary, "shape") and hasattr(ary, "dtype")):
+        raise ArgumentError(f"pinned_array_like() needs an array, got {type(ary).__name__}.")
     return pinned_array(ary.shape, ary.dtype)
 
 

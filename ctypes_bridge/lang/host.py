@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from ..errors import ArgumentError
 from ..runtime import selection
 from ..runtime.device_info import DeviceInfo, devices
 from ..runtime.stream import Event, Stream
@@ -31,7 +32,7 @@ class NumbaEvent(Event):
             self.synchronize()
 
     def elapsed_time(self, evtend: Event) -> float:
-        return evtend.time_since(self)
+        return event_elapsed_time(self, evtend)
 
 
 class Device:
@@ -53,8 +54,8 @@ _INSTEAD = {
         "default_stream legacy_default_stream": "Pass 0 as the stream.",
         "pinned mapped mapped_array mapped_array_like": "Use pinned_array(), and copy it.",
         "managed_array": "Pass a NumPy array, which a launch copies both ways.",
-        "random": "Make the numbers on the host, or write a generator as a device function.",
-        "reduce Reduce": "Write a kernel that uses atomic.add().",
+        "random": "Fill an array with cb.random, or write a generator as a device function.",
+        "reduce Reduce": "Use cb.ops.sum() and its like, or cb.reduction().",
         "libdevice": "Use the functions of `math`.",
         "fp16": "A float16 takes the usual operators.",
     }.items()
@@ -78,6 +79,8 @@ def event(timing: bool = True) -> NumbaEvent:
 
 def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
     """In milliseconds."""
+    if not isinstance(evtend, Event):
+        raise ArgumentError(f"This needs an event as evtend, got {evtend!r}.")
     return evtend.time_since(evtstart)
 
 

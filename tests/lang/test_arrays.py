@@ -142,6 +142,21 @@ def test_numbas_device_arrays(backend):
         source[:, 1]
 
 
+def test_mistakes_in_numbas_spelling(sim):
+    small, start = cuda.to_device(np.zeros(3, np.uint8)), cuda.event().record()
+    with pytest.raises(cb.ArgumentError, match="needs a device array as to, got ndarray"):
+        cuda.to_device(np.ones(3), to=np.zeros(3))
+    with pytest.raises(cb.ArgumentError, match=r"has the strides \(8,\)"):
+        cuda.device_array(3, strides=8)
+    with pytest.raises(cb.ArgumentError, match="needs an array, got list"):
+        cuda.pinned_array_like([1, 2])
+    with pytest.raises(cb.ArgumentError, match="out of range for uint8"):
+        small[0] = 2**70
+    with pytest.raises(cb.ArgumentError, match="needs an event as evtend, got None"):
+        start.elapsed_time(None)
+    assert start.elapsed_time(cuda.event().record()) >= 0
+
+
 def test_the_device(backend):
     assert cuda.is_available()
     assert cuda.get_current_device().WARP_SIZE == 32
