@@ -66,7 +66,8 @@ def benchmark(
     """Time calls of `function` back to back, after some that are not counted."""
     if not callable(function):
         raise ArgumentError("benchmark() calls a function. Wrap the launch in `lambda: ...`.")
-    if not (isinstance(repeat, int) and isinstance(warmup, int) and repeat > 0 and warmup >= 0):
+    are_counts = all(isinstance(each, (int, np.integer)) for each in (repeat, warmup))
+    if not (are_counts and repeat > 0 and warmup >= 0):
         raise ArgumentError(f"Need repeat >= 1 and warmup >= 0, got {repeat!r} and {warmup!r}.")
     marks = [Event() for _ in range(repeat + 1)]
     for _ in range(warmup):

@@ -72,3 +72,4 @@ def test_benchmark_warms_up_and_summarizes(slow_fill):
     assert re.match(r"[\d.]+ ms \(spread [\d.]+ ms, 5 runs", str(timing))
     with pytest.raises(cb.ArgumentError, match="lambda"):
         cb.benchmark(None)
+    assert len(cb.benchmark(lambda: None, repeat=np.int64(2)).samples_ms) == 2
