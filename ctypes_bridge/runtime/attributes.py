@@ -1,6 +1,6 @@
 """The names of the driver's device attributes (`CUdevice_attribute`), with their codes."""
 
-# In order of code, from 1. A dash is a code that is not in use.
+# In order of code, from 1.
 _NAMES = """
 max_threads_per_block max_block_dim_x max_block_dim_y max_block_dim_z max_grid_dim_x max_grid_dim_y
 max_grid_dim_z max_shared_memory_per_block total_constant_memory warp_size max_pitch
@@ -48,4 +48,4 @@ host_virtual_memory_management_supported host_alloc_dma_buf_supported
 only_partial_host_native_atomic_supported
 """
 
-ATTRIBUTES = {name: code for code, name in enumerate(_NAMES.split(), 1) if name != "-"}
+ATTRIBUTES = {name: code for code, name in enumerate(_NAMES.split(), 1)}

@@ -15,7 +15,7 @@ import numpy as np
 from ..abi.dtypes import DType, bfloat16
 from .host_arrays import HostArray, Shape
 
-CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
+CPU, CUDA, CUDA_MANAGED = 1, 2, 13
 
 _VERSION = (1, 0)
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
