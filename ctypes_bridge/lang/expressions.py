@@ -221,10 +221,10 @@ def _short_circuit(body: Body, is_and: bool, left: Value, right: Callable[[], Va
     going_on, stopping = (test.if_true, test.if_false)[:: 1 if is_and else -1]
     path, value = body.branch(going_on, right)
     if left.type == value.type == BOOL and is_empty(path.lines):
-        joined = operators.all_of("&&" if is_and else "||", [test, value])
+        both = operators.joined("&&" if is_and else "||", [test, value])
         if is_and:
-            return replace(joined, if_true={**going_on, **value.if_true}, if_false={})
-        return replace(joined, if_true={}, if_false={**going_on, **value.if_false})
+            return replace(both, if_true={**going_on, **value.if_true}, if_false={})
+        return replace(both, if_true={}, if_false={**going_on, **value.if_false})
     short = body.branch(stopping, lambda: literal(not is_and) if left.type == BOOL else left)
     return body.chosen(test, *((path, value), short)[:: 1 if is_and else -1])
 

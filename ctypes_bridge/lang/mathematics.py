@@ -26,6 +26,7 @@ from .types import (
     INT64,
     UINT64,
     Refusal,
+    Scalar,
     Tuple,
     described,
     promoted,
@@ -64,15 +65,18 @@ def why_not_callable(name: str, function: object) -> str:
 
 def real_call(function: str, arguments: Sequence[Value], is_numpys: bool = False) -> Value:
     """A function of the math library, in the precision of its arguments."""
+    kind = _precision_of(arguments, is_numpys)
+    operands = [widened(cast(each, kind)) for each in arguments]
+    return cast(call(function, operands[0].type, *operands), kind)
+
+
+def _precision_of(arguments: Sequence[Value], is_numpys: bool = False) -> Scalar:
     kinds = [each.scalar for each in arguments]
     if any(kind.kind == "c" for kind in kinds):
         raise Refusal("this takes no complex number. Use its .real, or a function of cmath.")
     if is_numpys:  # NumPy takes the smallest float that holds an integer type.
-        kind = scalar(np.promote_types(functools.reduce(promoted, kinds).dtype, np.float16))
-    else:
-        kind = functools.reduce(promoted, [each if each.kind == "f" else FLOAT for each in kinds])
-    operands = [widened(cast(each, kind)) for each in arguments]
-    return cast(call(function, operands[0].type, *operands), kind)
+        return scalar(np.promote_types(functools.reduce(promoted, kinds).dtype, np.float16))
+    return functools.reduce(promoted, [each if each.kind == "f" else FLOAT for each in kinds])
 
 
 def _folded(function: Callable[..., Any], arguments: Sequence[Value]) -> Value | None:
@@ -311,8 +315,7 @@ def _sum(body: Body, items: Value, /) -> Value:
 def _complex(body: Body, real: Value, imag: Value | None = None) -> Value:
     if imag is None:
         return _as_complex(real)
-    part = real_call("", [real, imag]).scalar
-    kind = promoted(part, COMPLEX)
+    kind = promoted(_precision_of([real, imag]), COMPLEX)
     return call(kind.cpp, kind, cast(real, kind.part), cast(imag, kind.part))
 
 
@@ -345,7 +348,7 @@ def _modf(body: Body, x: Value, /) -> Value:
 
 @translates(math.ldexp)
 def _ldexp(body: Body, x: Value, i: Value, /) -> Value:
-    kind = real_call("", [x]).scalar
+    kind = _precision_of([x])
     return cast(
         call("py::real::scaled", widened(x).type, widened(x), index(i, "the exponent")), kind
     )

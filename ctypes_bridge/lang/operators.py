@@ -252,7 +252,7 @@ def _equality_of_others(a: Value, b: Value) -> Value | None:
     if isinstance(a.type, Tuple) and isinstance(b.type, Tuple):
         if len(a.items) != len(b.items):
             return literal(False)
-        return all_of("&&", [compare("==", *pair) for pair in zip(a.items, b.items, strict=True)])
+        return joined("&&", [compare("==", *pair) for pair in zip(a.items, b.items, strict=True)])
     if isinstance(a.type, Static) and isinstance(b.type, Static):
         return literal(bool(a.type.value == b.type.value))
     return literal(False) if Static(None) in (a.type, b.type) else None
@@ -261,10 +261,10 @@ def _equality_of_others(a: Value, b: Value) -> Value | None:
 def contains(items: Value, wanted: Value) -> Value:
     if not isinstance(items.type, Tuple):
         raise Refusal(f"`in` needs a tuple, got {described(items.type)}. Write a loop.")
-    return all_of("||", [compare("==", wanted, item) for item in items.items])
+    return joined("||", [compare("==", wanted, item) for item in items.items])
 
 
-def all_of(symbol: str, tests: list[Value]) -> Value:
+def joined(symbol: str, tests: list[Value]) -> Value:
     """Conditions joined by && or ||."""
     neutral = symbol == "&&"
     if any(test.constant is (not neutral) for test in tests):
