@@ -48,9 +48,12 @@ def python_stub(manifest: Manifest) -> str:
 
 
 def _parameters(signature: Signature) -> str:
+    # A default that is no literal is not known here, so a call must give all up to that one.
+    parameters = list(enumerate(signature.parameters))
+    last_required = max((i for i, each in parameters if each.default is None), default=-1)
     listed = [
-        f"{_identifier(each.name)}: {_argument(each.type)}{' = ...' * (each.default is not None)}"
-        for each in signature.parameters
+        f"{_identifier(each.name)}: {_argument(each.type)}{' = ...' * (i > last_required)}"
+        for i, each in parameters
     ]
     return ", ".join(["self", *listed, "/"])
 

@@ -137,6 +137,14 @@ def test_every_stub_is_python(sim, tmp_path, name):
     assert members and members <= set(cb.compile(KERNELS / f"{name}.cu"))
 
 
+def test_a_stub_requires_each_parameter_before_one_with_no_usable_default(sim, tmp_path):
+    source = 'constexpr int N = 4; extern "C" void f(int a = 1, int b = N, int c = 0) {}'
+    cb.build(source=source, output=tmp_path / "k", stub=True)
+    (function,) = ast.parse((tmp_path / "k.pyi").read_text()).body[-1].body
+    assert [each.arg for each in function.args.posonlyargs] == ["self", "a", "b", "c"]
+    assert len(function.args.defaults) == 1
+
+
 def test_a_type_checker_reads_the_stub(sim, tmp_path):
     pytest.importorskip("mypy")
     cb.build(source=LIBRARY, output=tmp_path / "k", stub=True)
