@@ -110,7 +110,7 @@ def make_recipe(
         libraries=tuple(map(_library, _texts("libraries", libraries) + flags["library"])),
         options=tuple(map(_option, flags["other"])),
         architectures=tuple(dict.fromkeys(map(_architecture, targets))),
-        checked=checked,
+        checked=None if checked is None else bool(checked),
     )
 
 

@@ -237,6 +237,14 @@ def test_a_bad_request_is_refused(paths, keywords, message):
         cb.compile(*paths, **keywords)
 
 
+@pytest.mark.parametrize("no", [False, 0, np.False_])
+def test_any_false_value_turns_the_checker_off(sim, no):
+    source = 'extern "C" int one() { return 1; }'
+    assert (
+        cb.compile(source=source, checked=no).path == cb.compile(source=source, checked=False).path
+    )
+
+
 def test_progress_shows_on_a_terminal_and_is_then_erased(monkeypatch):
     screen, terminal = pty.openpty()
     with open(terminal, "w") as stream:
