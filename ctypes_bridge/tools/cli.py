@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _obey(words: list[str]) -> int:
-    split = words.index("--") if "--" in words else len(words)
+    split = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)
     options = _parser().parse_args(words[:split])
     options.program_arguments = words[split + 1 :]
     try:

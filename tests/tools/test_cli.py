@@ -83,6 +83,12 @@ def test_build_and_inspect(python, toolchain, tmp_path):
     assert "void fill<int>(int* x, int value)" in python(CLI, "inspect", library).stdout
 
 
+def test_build_takes_the_words_after_two_dashes_as_files(python, sim, tmp_path):
+    (tmp_path / "k.cu").write_text("__global__ void k() {}")
+    words = ["-o", tmp_path, tmp_path / "k.cu", "--", tmp_path / "absent.cu"]
+    assert "absent.cu does not exist" in python(CLI, "build", *words, status=1).stderr
+
+
 def test_inspect_does_not_run_the_file(python, tmp_path):
     (tmp_path / "k.cpp").write_text(
         '#include <stdlib.h>\nint never = (exit(9), 0);\nextern "C" void shown() {}'
