@@ -88,12 +88,15 @@ class Preprocessor:
             if name in ("if", "ifdef", "ifndef"):
                 is_taken = is_active and holds(name, rest)
                 branches.append((is_taken, is_taken or not is_active))
-            elif name in ("elif", "else", "endif"):
+            elif name in ("elif", "elifdef", "elifndef", "else", "endif"):
                 if not branches:
                     raise Unreadable(f"an #{name} has no #if")
                 _, is_settled = branches.pop()
                 if name == "endif":
                     guesses.discard(len(branches))
+                elif name.endswith("def") and not is_settled:
+                    # Before C23 and C++23, some obey it and others skip it without a word.
+                    raise Unreadable(f"compilers disagree on #{name}. Write #elif with defined()")
                 else:
                     is_taken = not is_settled and (name == "else" or holds(name, rest))
                     branches.append((is_taken, is_taken or is_settled))
