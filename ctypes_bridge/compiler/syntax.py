@@ -25,9 +25,8 @@ _QUALIFIERS = (
 )
 _TYPE_OPERATORS = frozenset({"decltype", "typeof", "__typeof__", "__typeof"})
 _NO_NAMES = _TYPE_WORDS | _QUALIFIERS | _TYPE_OPERATORS | {"catch", "static_assert", "noexcept"}
-_ATTRIBUTE_WORDS = frozenset(
-    {"__attribute__", "__attribute", "__declspec", "alignas", "asm", "__asm__", "__asm", "__pragma"}
-)
+ASM = frozenset({"asm", "__asm__", "__asm"})
+_ATTRIBUTE_WORDS = ASM | {"__attribute__", "__attribute", "__declspec", "alignas", "__pragma"}
 
 
 def take_attributes(tokens: Tokens) -> tuple[list[Token], dict[str, Tokens]]:

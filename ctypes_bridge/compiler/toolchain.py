@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -58,3 +59,8 @@ class Toolchain(Protocol):
 
     def amend(self, recipe: Recipe, log: str) -> Recipe | None:
         """A recipe that would get past this failure, if the log calls for one."""
+
+
+def standard_flag(standard: str) -> str:
+    """The wrapper needs C++17, which also compiles code that was written for an older standard."""
+    return "-std=" + re.sub(r"(98|03|0x|11|1y|14)$", "17", standard)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ...errors import BuildError
 from ..programs import identity_of, on_path
 from ..recipe import Recipe
-from ..toolchain import Steps
+from ..toolchain import Steps, standard_flag
 
 if TYPE_CHECKING:
     from ..sources import Staged
@@ -65,7 +65,7 @@ def _with_older_gcc(recipe: Recipe, at_most: int) -> Recipe:
 
 
 def with_one_standard(options: Sequence[str]) -> list[str]:
-    """The wrapper needs C++17, which also compiles code that was written for an older standard."""
+    """The options with a single `-std`, which is the last that was given, or C++17."""
     others, standard = [], "c++17"
     remaining = iter(options)
     for option in remaining:
@@ -73,7 +73,7 @@ def with_one_standard(options: Sequence[str]) -> list[str]:
             standard = match[1] or next(remaining, "")
         else:
             others.append(option)
-    return [*others, "-std=" + re.sub(r"(98|03|0x|11|1y|14)$", "17", standard)]
+    return [*others, standard_flag(standard)]
 
 
 def as_directives(defines: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from .. import syntax
-from ..syntax import Tokens, texts
+from ..syntax import ASM, Tokens, texts
 from ..tokens import Token, flatten
 from .outline import Declaration
 
@@ -17,7 +17,6 @@ _CONVERGING = frozenset(
     {"__activemask", "coalesced_threads", "__ballot", "__any", "__all"}
     | {f"__shfl{kind}" for kind in ("", "_up", "_down", "_xor")}
 )
-_ASM = frozenset({"asm", "__asm__", "__asm"})
 _STEP = "::cb_sim::step()"
 
 
@@ -78,7 +77,7 @@ class Lockstep:
 
 def _words(tokens: Tokens) -> set[str]:
     words = list(flatten(tokens))
-    return {word for i, word in enumerate(words) if word != "volatile" or words[i - 1] not in _ASM}
+    return {word for i, word in enumerate(words) if word != "volatile" or words[i - 1] not in ASM}
 
 
 def _names_declared_by(declaration: Declaration) -> list[str]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ...errors import BuildError
+from ..toolchain import standard_flag
 
 # These tune device code or nvcc itself. Each says whether a value follows it.
 _WITHOUT_EFFECT = {
@@ -32,10 +33,10 @@ def translate(options: Sequence[str]) -> list[str]:
             flags.append(option)
         elif name in ("std", "include", "pre-include", "Xcompiler", "compiler-options", "Xlinker"):
             value = value if equals else next(remaining, "")
-            if name == "std":  # The wrapper needs C++17.
-                value = re.sub(r"(98|03|0x|11|1y|14)$", "17", value)
-            if name in ("std", "Xlinker"):
-                flags.append(f"-std={value}" if name == "std" else f"-Wl,{value}")
+            if name == "std":
+                flags.append(standard_flag(value))
+            elif name == "Xlinker":
+                flags.append(f"-Wl,{value}")
             else:
                 flags += ["-include", value] if "include" in name else re.split("[, ]+", value)
         elif name not in _WITHOUT_EFFECT:

@@ -11,7 +11,7 @@ from itertools import pairwise, takewhile
 
 from .. import syntax
 from ..parameters import scan_parameters
-from ..syntax import Tokens, take_attributes, texts
+from ..syntax import ASM, Tokens, take_attributes, texts
 from ..tokens import Token, spell, string_literal, tokenize
 from . import shared_uses, symbols
 from .device_library import DeviceLibrary
@@ -21,7 +21,6 @@ from .outline import Declaration, device_lambdas, outline, without_class_body
 from .shifts import Shifts, variables_in
 
 _MARKS = symbols.SPACES | {"global", "host", "shared", "launch_bounds"}
-_ASM = frozenset({"asm", "__asm__", "__asm"})
 
 
 class Rewriter:
@@ -162,7 +161,7 @@ class Rewriter:
         words = texts(tokens)
         for i, token in enumerate(tokens):
             self._rewrite_device_code(token.inside, variables)
-            if token.text in _ASM and "(" in words[i:]:
+            if token.text in ASM and "(" in words[i:]:
                 self._refuse_ptx(tokens[i : words.index("(", i) + 1])
 
     def _refuse_ptx(self, statement: Tokens) -> None:
