@@ -38,9 +38,9 @@ def headers_of(content: Content, name: str) -> Binary:
             "`git lfs pull`."
         )
     try:
-        binary = read_binary(content) if len(content) >= 4 else None
         if len(content) < 4:
             raise Truncated
+        binary = read_binary(content)
     except Truncated:
         raise LoadError(
             f"{name} is truncated: it has only {len(content):,} bytes. {REBUILD}"

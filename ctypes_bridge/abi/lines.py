@@ -92,7 +92,7 @@ def _unit(reader: _Reader) -> Iterator[tuple[int, Place | None]]:
         folders, files = ["", *iter(reader.text, "")], [""]
         for name in iter(reader.text, ""):
             files.append(os.path.join(folders[reader.number()], name))
-            reader.number(), reader.number()
+            reader.number(), reader.number()  # The file's time and size are of no use here.
 
         address, file, line, rows = 0, 1, 1, []
         while reader.at < end:

@@ -184,8 +184,9 @@ class _Writer:
         text = f"typedef {'union' if is_union else 'struct'} {name} {{\n{body}}} {name};\n"
         if ctype.alignment < natural:
             text = f"#pragma pack(push, {ctype.alignment})\n{text}#pragma pack(pop)\n"
-        guards = [guard for each, guard in _CUDA_GUARDS.items() if re.fullmatch(each, name)]
-        guards = [f"CB_HAS_{name}", *guards[: ctype.kind != "struct"]]
+        guards = [f"CB_HAS_{name}"]
+        if ctype.kind != "struct":  # A struct is the user's, even with a name such as `point2`.
+            guards += [guard for each, guard in _CUDA_GUARDS.items() if re.fullmatch(each, name)]
         return (
             f"#if {' && '.join(f'!defined({guard})' for guard in guards)}\n"
             f"#define CB_HAS_{name}\n{text}#endif\n"

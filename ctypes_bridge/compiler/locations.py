@@ -13,9 +13,7 @@ from ..errors import BuildError
 _PACKAGE = Path(__file__).parent.parent
 
 # A wheel carries cuda_src inside the package, and a checkout beside it.
-CUDA_SRC = next(
-    (folder for folder in [_PACKAGE / "cuda_src"] if folder.is_dir()), _PACKAGE.parent / "cuda_src"
-)
+CUDA_SRC = (_PACKAGE if (_PACKAGE / "cuda_src").is_dir() else _PACKAGE.parent) / "cuda_src"
 INCLUDE = CUDA_SRC / "include"
 SUPPORT = CUDA_SRC / "support"
 SIMULATOR = CUDA_SRC / "simulator"

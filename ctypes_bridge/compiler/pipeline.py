@@ -79,7 +79,9 @@ class _Build:
     def exports(self) -> list[str]:
         functions = [each for found in self.scans for each in found.functions]
         names = {each.name for each in functions if each.kind == "host" and all(each.scope)}
-        return sorted(names | {"main"} & self.unbound.keys())
+        if "main" in self.unbound:  # `ctypes-bridge run` calls it, though it is not extern "C".
+            names.add("main")
+        return sorted(names)
 
     def dependencies(self) -> frozenset[Path]:
         # nvcc's own list garbles odd names, and has names from `#line` that were never files.

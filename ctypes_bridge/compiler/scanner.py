@@ -260,7 +260,7 @@ def _function(
     tokens: Tokens, parameters: int, scope: tuple[str, ...], kind: Literal["kernel", "host"]
 ) -> Function:
     start = syntax.qualified_name_start(tokens, parameters)
-    own = max(i for i in syntax.outside_angles(tokens[:parameters]))
+    own = max(syntax.outside_angles(tokens[:parameters]))
     return Function(
         scope=(*scope, *texts(tokens[start:own:2])),
         name=spell(tokens[own:parameters]),

@@ -135,7 +135,7 @@ def parameter_list(tokens: Tokens) -> int | None:
 
 def qualified_name_start(tokens: Tokens, end: int) -> int:
     """Where the name that ends before `end` starts, with its `ns::` and its `<arguments>`."""
-    start = max((i for i in outside_angles(tokens[:end])), default=0)
+    start = max(outside_angles(tokens[:end]), default=0)
     while start >= 2 and tokens[start - 1].text == "::" and _is_name(tokens[start - 2]):
         start -= 2
     return start

@@ -122,9 +122,8 @@ class TypeReader:
                 yield f"{ctype.size if word == 'sizeof' else ctype.alignment}ull"
                 i += 1
             elif word == "(":
-                yield from self._cast(tokens[i].inside) or [
-                    *("(", *self._operands(tokens[i].inside), ")")
-                ]
+                inside = tokens[i].inside
+                yield from self._cast(inside) or ["(", *self._operands(inside), ")"]
             else:
                 yield from flatten(tokens[i : i + 1])
             i += 1
@@ -253,7 +252,8 @@ class TypeReader:
         commas = [i for i, token in enumerate(body) if token.text == ","]
         for start, end in zip([-1, *commas], [*commas, len(body)], strict=True):
             if member := take_attributes(body[start + 1 : end])[0]:
-                values.append(self.value(member[2:]) if member[1:] else [-1, *values[-1:]][-1] + 1)
+                implied = values[-1] + 1 if values else 0
+                values.append(self.value(member[2:]) if member[1:] else implied)
                 number = narrowest(values[-1], _ENUM_WIDTHS)
                 self.constants.define(member[0].text, number or Unreadable("it is too large"))
         choices = [self.declared_in(base)[0].type] if base else [INT, basic_type(["unsigned"])]

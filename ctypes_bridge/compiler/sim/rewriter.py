@@ -239,10 +239,8 @@ class Rewriter:
                 definition = f"struct {alias}_variable {{ {getter} }}; "
                 definition += f"{lasting} {alias}& {name.text} = {call}"
                 self._apply((use, call) for use in shared_uses.uses(after_label, name.text))
-            elif self._is_checked and "extern" in texts(plain):
-                definition += (
-                    f"; static_cast<void>(::cb_sim::{storage})" * in_kernel
-                )  # For its name.
+            elif self._is_checked and in_kernel and "extern" in texts(plain):
+                definition += f"; static_cast<void>(::cb_sim::{storage})"  # For its name.
             self.insert(statement[-1].end, f"; {definition}")
 
 
