@@ -15,10 +15,10 @@ from .cache import RECORD, Built, built_from, look_up
 from .cache_space import make_room
 from .files import digest, read_if_present, stamp, write_whole
 from .pipeline import Product, build_library
+from .progress import progress
 from .recipe import Recipe
 from .sources import Sources, gather
 from .toolchain import Toolchain
-from .workshop import progress
 
 # A file system may give two edits this close together the same time.
 _CLOCK_TICK_NS = 3_000_000_000

@@ -12,7 +12,7 @@ import pytest
 
 import ctypes_bridge as cb
 from ctypes_bridge.compiler import sources
-from ctypes_bridge.compiler.workshop import progress
+from ctypes_bridge.compiler.progress import progress
 
 MAIN = '// {0}\n#include "part.h"\nextern "C" int answer() {{\n  return part();\n}} // end'
 PART = "inline int part() {{\n  int x = 40; // {0}\n  x += 2;\n  return x;\n}}"

@@ -1,1 +1,1 @@
-"""Builds for the GPU, with nvcc."""
+"""Builds for the GPU, with nvcc or NVRTC."""

@@ -1,4 +1,4 @@
-"""The GPU toolchain, as far as a cached build needs to know it."""
+"""nvcc as a toolchain, as far as a cached build needs it, and the options that NVRTC shares."""
 
 from __future__ import annotations
 
