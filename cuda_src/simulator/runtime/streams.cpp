@@ -17,7 +17,6 @@ namespace cb_sim {
 using Steps = std::vector<std::shared_ptr<Work>>;
 
 struct Capture {
-  cudaStream_t origin;
   Steps steps;
   bool is_spoiled = false;
 };
@@ -28,7 +27,9 @@ struct CUstream_st {
   cb_sim::Context* context;
   unsigned flags;
   int priority;
-  std::shared_ptr<cb_sim::Capture> capture;
+  // Only the stream that began a capture owns it, so its end is the end for all that joined.
+  std::shared_ptr<cb_sim::Capture> begun;
+  std::weak_ptr<cb_sim::Capture> capture;
 };
 
 struct CUevent_st {
@@ -51,6 +52,8 @@ namespace {
 
 std::recursive_mutex handle_lock;
 using Lock = std::lock_guard<std::recursive_mutex>;
+
+thread_local CUstream_st legacy_stream, per_thread_stream;
 
 // Handles are looked up before use, so that a stale one is an error and not a crash.
 template <class Object>
@@ -87,8 +90,7 @@ int with(Object* handle, Action action) {
 template <class Action>
 int with_stream(cudaStream_t handle, Action action) {
   if (!is_legacy(handle) && handle != cudaStreamPerThread) return with(handle, action);
-  thread_local CUstream_st legacy{}, per_thread{};
-  CUstream_st& stream = is_legacy(handle) ? legacy : per_thread;
+  CUstream_st& stream = is_legacy(handle) ? legacy_stream : per_thread_stream;
   stream.context = current_context();
   const Lock lock(handle_lock);
   return action(stream);
@@ -103,9 +105,12 @@ int spoil(Capture& capture, int error) {
 // The default stream waits for all blocking streams, so it cannot be used while one is captured.
 int spoil_blocking_captures(int error) {
   int status = cudaSuccess;
-  for (CUstream_st* stream : live<CUstream_st>())
-    if (stream->capture && !(stream->flags & cudaStreamNonBlocking))
-      status = spoil(*stream->capture, error);
+  const auto consider = [&](const CUstream_st* stream) {
+    const auto capture = stream->capture.lock();
+    if (capture && !(stream->flags & cudaStreamNonBlocking)) status = spoil(*capture, error);
+  };
+  consider(&per_thread_stream);
+  for (const CUstream_st* stream : live<CUstream_st>()) consider(stream);
   return status;
 }
 
@@ -127,10 +132,11 @@ int simEnqueue(Work work, cudaStream_t handle) {
   bool is_recorded = false;
   const int status = with_stream(handle, [&](CUstream_st& stream) -> int {
     if (is_legacy(handle)) return spoil_blocking_captures(cudaErrorStreamCaptureImplicit);
-    if (!stream.capture) return cudaSuccess;
+    const auto capture = stream.capture.lock();
+    if (!capture) return cudaSuccess;
     is_recorded = true;
-    stream.capture->steps.push_back(owned);
-    return stream.capture->is_spoiled ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
+    capture->steps.push_back(owned);
+    return capture->is_spoiled ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
   });
   return status || is_recorded ? status : work.run(work.data);
 }
@@ -147,7 +153,7 @@ int cuStreamCreate(cudaStream_t* stream, unsigned flags) {
 
 int cuStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   if (flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
-  return create(stream, {current_context(), flags, std::clamp(priority, -5, 0), nullptr});
+  return create(stream, {current_context(), flags, std::clamp(priority, -5, 0), {}, {}});
 }
 
 int cuStreamDestroy_v2(cudaStream_t stream) { return destroy(stream); }
@@ -173,7 +179,8 @@ int cuStreamGetPriority(cudaStream_t handle, int* priority) {
 
 int cuStreamQuery(cudaStream_t handle) {
   return with_stream(handle, [](CUstream_st& stream) {
-    return stream.capture ? spoil(*stream.capture, cudaErrorStreamCaptureUnsupported) : 0;
+    const auto capture = stream.capture.lock();
+    return capture ? spoil(*capture, cudaErrorStreamCaptureUnsupported) : 0;
   });
 }
 
@@ -189,7 +196,7 @@ int cuStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsigned) {
       const auto capture = event.capture.lock();
       if (!capture) return cudaSuccess;
       if (is_legacy(handle)) return spoil(*capture, cudaErrorStreamCaptureImplicit);
-      if (stream.capture && stream.capture != capture)
+      if (!stream.capture.expired() && stream.capture.lock() != capture)
         return spoil(*capture, cudaErrorStreamCaptureMerge);
       stream.capture = capture;
       return cudaSuccess;
@@ -200,19 +207,17 @@ int cuStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsigned) {
 int cuStreamBeginCapture_v2(cudaStream_t handle, int) {
   if (is_legacy(handle)) return cudaErrorStreamCaptureUnsupported;
   return with_stream(handle, [&](CUstream_st& stream) {
-    if (stream.capture) return cudaErrorIllegalState;
-    stream.capture = std::make_shared<Capture>(Capture{handle, {}});
+    if (!stream.capture.expired()) return cudaErrorIllegalState;
+    stream.capture = stream.begun = std::make_shared<Capture>();
     return cudaSuccess;
   });
 }
 
 int cuStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
   return with_stream(handle, [&](CUstream_st& stream) -> int {
-    if (!stream.capture) return cudaErrorIllegalState;
-    if (stream.capture->origin != handle) return cudaErrorStreamCaptureUnmatched;
-    const auto capture = std::move(stream.capture);
-    for (CUstream_st* joined : live<CUstream_st>())
-      if (joined->capture == capture) joined->capture = nullptr;
+    if (stream.capture.expired()) return cudaErrorIllegalState;
+    if (!stream.begun) return cudaErrorStreamCaptureUnmatched;
+    const auto capture = std::move(stream.begun);
     *graph = nullptr;
     return capture->is_spoiled ? cudaErrorStreamCaptureInvalidated
                                : create(graph, {capture->steps});
@@ -221,9 +226,10 @@ int cuStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
 
 int cuStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
   return with_stream(handle, [&](CUstream_st& stream) {
-    *status = !stream.capture              ? cudaStreamCaptureStatusNone
-              : stream.capture->is_spoiled ? cudaStreamCaptureStatusInvalidated
-                                           : cudaStreamCaptureStatusActive;
+    const auto capture = stream.capture.lock();
+    *status = !capture              ? cudaStreamCaptureStatusNone
+              : capture->is_spoiled ? cudaStreamCaptureStatusInvalidated
+                                    : cudaStreamCaptureStatusActive;
     return cudaSuccess;
   });
 }

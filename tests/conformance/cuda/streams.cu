@@ -194,6 +194,29 @@ SCENARIO(a_capture_forks_and_joins) {
   EXPECT(digits.read(), 123123);
 }
 
+SCENARIO(the_per_thread_stream_begins_a_capture) {
+  Buffer<int> digits;
+  EXPECT_OK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  append<<<1, 1, 0, cudaStreamPerThread>>>(digits.data, 1);
+  EXPECT_OK(replay(cudaStreamPerThread, 3));
+  EXPECT(digits.read(), 111);
+}
+
+SCENARIO(the_per_thread_stream_joins_a_capture_until_its_end) {
+  const Stream origin;
+  const Event fork, join;
+  Buffer<int> digits;
+  cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal);
+  cudaEventRecord(fork, origin);
+  EXPECT_OK(cudaStreamWaitEvent(cudaStreamPerThread, fork));
+  append<<<1, 1, 0, cudaStreamPerThread>>>(digits.data, 1);
+  cudaEventRecord(join, cudaStreamPerThread);
+  cudaStreamWaitEvent(origin, join);
+  EXPECT_OK(replay(origin, 2));
+  append<<<1, 1, 0, cudaStreamPerThread>>>(digits.data, 2);
+  EXPECT(digits.read(), 112);
+}
+
 SCENARIO(a_capture_begins_and_ends_once) {
   constexpr auto mode = cudaStreamCaptureModeRelaxed;
   const Stream stream;
@@ -232,6 +255,7 @@ SCENARIO(calls_that_act_at_once_spoil_a_capture) {
   EXPECT(spoils(stream, cudaDeviceSynchronize), unsupported);
   EXPECT(spoils(stream, query_event, cudaStreamCaptureModeRelaxed), cudaErrorCapturedEvent);
   EXPECT(spoils(blocking, use_default_stream), cudaErrorStreamCaptureImplicit);
+  EXPECT(spoils(cudaStreamPerThread, use_default_stream), cudaErrorStreamCaptureImplicit);
   EXPECT(spoils(stream, use_default_stream), -1);
   EXPECT(spoils(stream, allocate), unsupported);
   EXPECT(spoils(stream, allocate, cudaStreamCaptureModeThreadLocal), unsupported);
