@@ -149,6 +149,22 @@ def test_ctrl_c_stops_an_endless_kernel(sim, python, launch, checked):
     assert done.stdout == "[0 1]\n"
 
 
+def test_a_long_linked_list_does_not_overflow_the_callers_stack(sim, python):
+    script = """
+        import threading
+        lib = cb.compile(checked=False, source='''struct Node { Node* next; };
+            __device__ Node* head;
+            __global__ void link_nodes(int n) { while (n--) head = new Node{head}; }''')
+        def launch():
+            with cb.use_backend("sim"):
+                lib.link_nodes[1, 1](10_007)
+            print("returned")
+        threading.stack_size(256 << 10)
+        threading.Thread(target=launch).start()
+    """
+    assert python(script).stdout == "returned\n"
+
+
 @pytest.mark.skipif(os.name == "nt", reason="ctypes catches it there")
 def test_a_crash_in_host_code_is_still_a_crash(sim, python):
     script = """

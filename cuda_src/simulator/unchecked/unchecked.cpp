@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "../library/checks.h"
 
@@ -20,21 +21,26 @@ std::vector<Range>& symbols() {
 }
 
 // Nobody sees what this code writes, so all the memory that it can reach counts as written.
-void mark_reachable(const void* start, size_t size, std::set<const void*>& seen) {
+void mark_reachable(std::vector<Range> unsearched) {
   static const Range arena = [] {
     Range range;
     CB_RUNTIME(simGetArena)(&range.start, &range.size);
     return range;
   }();
-  for (size_t offset = 0; offset + sizeof(void*) <= size; offset += sizeof(void*)) {
-    const char* pointer;
-    memcpy(&pointer, static_cast<const char*>(start) + offset, sizeof(pointer));
-    Allocation found;
-    if (size_t(pointer) - size_t(arena.start) >= arena.size ||
-        CB_RUNTIME(simFind)(pointer, &found) != cudaSuccess || !seen.insert(found.start).second)
-      continue;
-    if (found.written) CB_RUNTIME(simMarkWritten)(found.start);
-    if (found.size <= most_searched_bytes) mark_reachable(found.start, found.size, seen);
+  std::set<const void*> seen;
+  while (!unsearched.empty()) {
+    const auto [start, size] = unsearched.back();
+    unsearched.pop_back();
+    for (size_t offset = 0; offset + sizeof(void*) <= size; offset += sizeof(void*)) {
+      const char* pointer;
+      memcpy(&pointer, start + offset, sizeof(pointer));
+      Allocation found;
+      if (size_t(pointer) - size_t(arena.start) >= arena.size ||
+          CB_RUNTIME(simFind)(pointer, &found) != cudaSuccess || !seen.insert(found.start).second)
+        continue;
+      if (found.written) CB_RUNTIME(simMarkWritten)(found.start);
+      if (found.size <= most_searched_bytes) unsearched.push_back({found.start, found.size});
+    }
   }
 }
 
@@ -48,10 +54,10 @@ std::shared_ptr<const CallFacts> checks::current_call() {
 int checks::run(Grid grid, const Recorded& recorded, size_t, const CallFacts&,
                 std::string& report) {
   const int error = run_plainly(grid, report);
-  std::set<const void*> seen;
-  mark_reachable(recorded.closure, recorded.closure_size, seen);
   const std::lock_guard lock(symbols_lock);
-  for (const Range symbol : symbols()) mark_reachable(symbol.start, symbol.size, seen);
+  std::vector<Range> roots = symbols();
+  roots.push_back({static_cast<const char*>(recorded.closure), recorded.closure_size});
+  mark_reachable(std::move(roots));
   return error;
 }
 
