@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 #include <mutex>
 #include <vector>
 
@@ -14,7 +15,6 @@
 namespace cb_sim {
 namespace {
 
-thread_local cudaError_t last_error;
 thread_local Visit* active_visit;
 
 // On a GPU a fault ends the context, so a program sees it in every later call.
@@ -28,6 +28,16 @@ std::atomic<Reporter> reporter;
 std::mutex visits_lock;
 std::vector<Visit*>& visits = *new std::vector<Visit*>;
 
+// Each CUDA thread has its own, though a block's threads share one OS thread.
+cudaError_t& last_error() {
+  static thread_local cudaError_t of_host, by_rank[1024];
+  static thread_local Bits block_serial;
+  if (!on_device()) return of_host;
+  if (block_serial != running_block->serial) std::fill_n(by_rank, std::size(by_rank), cudaSuccess);
+  block_serial = running_block->serial;
+  return by_rank[running_block->rank];
+}
+
 void keep(Visit& visit, int error, const char* report) {
   if (visit.fault) return;
   visit.fault = error;
@@ -40,7 +50,7 @@ int lasting_fault() { return active_visit ? active_visit->fault : program_fault.
 
 Visit::Visit() : outer_(active_visit) {
   active_visit = this;
-  last_error = cudaSuccess;
+  last_error() = cudaSuccess;
   const std::lock_guard lock(visits_lock);
   visits.push_back(this);
 }
@@ -57,7 +67,7 @@ bool is_beside_a_visit() {
 }
 
 cudaError_t note(int status) {
-  if (status != cudaSuccess && status != cudaErrorNotReady) last_error = cudaError_t(status);
+  if (status != cudaSuccess && status != cudaErrorNotReady) last_error() = cudaError_t(status);
   return cudaError_t(status);
 }
 
@@ -114,12 +124,13 @@ void refuse(const char* feature, const char* file, int line) {
 CB_EXPORT void cb_set_reporter(cb_sim::Reporter reporter) { cb_sim::reporter = reporter; }
 
 cudaError_t cudaPeekAtLastError() {
-  return cb_sim::on_device() ? cb_sim::last_error : cb_sim::note_after_waiting(cb_sim::last_error);
+  const cudaError_t error = cb_sim::last_error();
+  return cb_sim::on_device() ? error : cb_sim::note_after_waiting(error);
 }
 
 cudaError_t cudaGetLastError() {
   const cudaError_t error = cudaPeekAtLastError();
-  cb_sim::last_error = cudaSuccess;
+  cb_sim::last_error() = cudaSuccess;
   return error;
 }
 

@@ -83,3 +83,16 @@ SCENARIO(a_refused_child_is_its_parents_error) {
   launch_too_many_threads<<<1, 1>>>(digits.data);
   EXPECT(digits.read(), 0);
 }
+
+__global__ void leave_an_error(int* digits) {
+  CHECK(cudaPeekAtLastError(), cudaSuccess);
+  if (threadIdx.x == 1) append<<<1, 1025>>>(digits, 1);
+  __syncthreads();
+  CHECK(cudaPeekAtLastError() != cudaSuccess, threadIdx.x == 1);
+}
+
+SCENARIO(each_thread_has_its_own_last_error) {
+  Buffer<int> digits;
+  leave_an_error<<<5, 3>>>(digits.data);
+  EXPECT(digits.read(), 0);
+}
