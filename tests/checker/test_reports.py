@@ -80,6 +80,23 @@ def test_a_fault_on_a_thread_of_the_host_code_leaves_python_alive(sim):
         cb.compile(source=source).k(cb.zeros(1, np.int32))
 
 
+def test_cuda_free_in_a_kernel_is_checked_as_free_is(sim):
+    source = """__global__ void k(int writes, int frees) {
+      int* own;
+      cudaMalloc(&own, 40);
+      for (int i = 0; i < 2; ++i) {
+        if (i < writes) own[i] = 1;
+        if (i < frees) cudaFree(own);
+      }
+    }"""
+    launch = cb.compile(source=source, options=["-rdc=true"]).k[1, 1]
+    launch(1, 1)
+    with pytest.raises(cb.KernelFault, match="wrote byte 4 of an allocation that was freed"):
+        launch(2, 1)
+    with pytest.raises(cb.KernelFault, match=r"^k, .* which is already free"):
+        launch(1, 2)
+
+
 def test_a_numpy_array_has_bounds_too(lib):
     with pytest.raises(cb.KernelFault, match="element 3 of `out`, which has 3"):
         lib.fill[1, 32](np.zeros(3, np.int32), 4)

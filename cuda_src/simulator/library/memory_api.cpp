@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "../include/sim/heap.h"
 #include "../runtime/work.h"
 #include "capture.h"
 #include "checks.h"
@@ -132,6 +133,10 @@ cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned f
 }
 
 cudaError_t cudaFree(void* pointer) {
+  if (on_device()) {
+    cb_sim::free(pointer);
+    return cudaSuccess;
+  }
   if (const cudaError_t error = pointer ? forbid_in_strict_capture() : cudaSuccess) return error;
   CB_RUNTIME(cuStreamSynchronize)(nullptr);
   return release(pointer);
