@@ -147,6 +147,7 @@ class Checker {
 
   // accesses.cpp
   Site site_at(const void* point);
+  Access own(Site site, Kind kind = Kind::plain) const;
   void check(Region& region, const char* address, size_t size, bool is_write, Access now);
   Kind kind_in_effect(Access now, bool is_write);
   void note_peeks(const char* address, Access now, bool is_write);
@@ -171,7 +172,6 @@ class Checker {
   std::string describe(const Race& race, const char* verdict) const;
   const NamedPointer* pointer_for(const void* address, uintptr_t start, uintptr_t end,
                                   bool is_write = false) const;
-  Access own(Site site, Kind kind = Kind::plain) const;
 
   const Grid& grid_;
   const Recorded& recorded_;

@@ -97,7 +97,7 @@ void checks::copy_touches(const char* function, const char* verb, const void* po
                    bytes_of(found, first).c_str()));
 }
 
-void checks::is_to_free(const void* pointer) {
+void checks::host_frees(const void* pointer) {
   ++frees;
   Allocation found;
   if (CB_RUNTIME(simFindNear)(pointer, &found) == cudaSuccess && found.is_freed &&

@@ -42,7 +42,7 @@ int checks::run(Grid grid, const Recorded& recorded, size_t shared_bytes, const 
   return verdict;
 }
 
-void checks::has_symbol(const void*, size_t) {}
+void checks::add_symbol(const void*, size_t) {}
 
 void checks::kernel_frees(const void* start) { Checker::active->forget(start); }
 

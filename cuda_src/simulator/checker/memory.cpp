@@ -119,18 +119,17 @@ bool Checker::is_host_array(Window data, const char* address) const {
 
 Window Checker::window_at(const char* address, size_t size, bool is_write, const void* point) {
   const Window data = plain_data_at(address);
+  const bool is_on_host = is_host_array(data, address);
   const Window others[] = {
       {uintptr_t(block_->block), block_->block->own_bytes, nullptr},
       {uintptr_t(recorded_.closure), recorded_.closure_size, nullptr},
-      is_host_array(data, address) ? Window{} : data,
+      is_on_host ? Window{} : data,
   };
   for (const Window window : others)
     if (window.holds(uintptr_t(address), size)) return window;
 
   Allocation found;
-  Region* region = data.holds(uintptr_t(address), 1) && is_host_array(data, address)
-                       ? nullptr
-                       : variable_near(address);
+  Region* region = is_on_host ? nullptr : variable_near(address);
   if (!region && CB_RUNTIME(simFindNear)(address, &found) == cudaSuccess && !found.is_freed)
     region = &region_of(found);
   if (!region) fail(cudaErrorIllegalAddress, stray(address, is_write), point);

@@ -35,13 +35,13 @@ std::vector<OpenCapture>& open_captures() {
 }
 
 // To query a stream that is being captured gives the same error, and spoils the capture too.
-template <class Objects>
-cudaError_t spoil_captures(Objects objects) {
+template <class Predicate>
+cudaError_t spoil_captures(Predicate forbids_call) {
   if (on_device()) return cudaSuccess;
   const std::lock_guard lock(captures_lock);
   int status = cudaSuccess;
   for (const OpenCapture& capture : open_captures())
-    if (capture.is_visible() && objects(capture))
+    if (capture.is_visible() && forbids_call(capture))
       status = CB_RUNTIME(cuStreamQuery)(capture.stream);
   return note(status);
 }

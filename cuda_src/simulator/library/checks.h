@@ -29,9 +29,9 @@ std::shared_ptr<const CallFacts> current_call();
 int run(Grid grid, const Recorded& recorded, size_t shared_bytes, const CallFacts& call,
         std::string& report);
 
-void has_symbol(const void* start, size_t size);
+void add_symbol(const void* start, size_t size);
 void copy_touches(const char* function, const char* verb, const void* start, size_t size);
-void is_to_free(const void* start);
+void host_frees(const void* start);
 void kernel_frees(const void* start);
 
 }  // namespace checks

@@ -25,7 +25,7 @@ cudaError_t allocate(void** pointer, size_t size, Memory memory) {
 }
 
 cudaError_t release(void* pointer) {
-  checks::is_to_free(pointer);
+  checks::host_frees(pointer);
   const Memory memory = is_kind(pointer, Memory::managed) ? Memory::managed : Memory::device;
   return note_after_waiting(pointer ? CB_RUNTIME(simRelease)(pointer, memory) : cudaSuccess);
 }
@@ -55,7 +55,7 @@ bool cb_sim::declare_symbol(const volatile void* variable, size_t size, bool) {
 }
 
 bool cb_sim::declare_symbol(volatile void* variable, size_t size, bool is_managed) {
-  checks::has_symbol(const_cast<void*>(variable), size);
+  checks::add_symbol(const_cast<void*>(variable), size);
   CB_RUNTIME(simAdopt)
   (const_cast<void*>(variable), size, is_managed ? Memory::managed : Memory::symbol);
   return true;
@@ -153,7 +153,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
-  checks::is_to_free(pointer);
+  checks::host_frees(pointer);
   if (const cudaError_t error = pointer ? forbid_in_strict_capture() : cudaSuccess) return error;
   const std::lock_guard lock(host_flags_lock);
   host_flags().erase(pointer);

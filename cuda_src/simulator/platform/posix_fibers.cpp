@@ -8,6 +8,7 @@
 
 #include "platform.h"
 
+// No build defines CB_PORTABLE_FIBERS. It is for trying the other processors' path on x86-64.
 #if defined(__x86_64__) && defined(__ELF__) && !defined(CB_PORTABLE_FIBERS)
 #define CB_OWN_SWITCH
 #endif

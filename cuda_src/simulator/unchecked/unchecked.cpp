@@ -61,7 +61,7 @@ int checks::run(Grid grid, const Recorded& recorded, size_t, const CallFacts&,
   return error;
 }
 
-void checks::has_symbol(const void* start, size_t size) {
+void checks::add_symbol(const void* start, size_t size) {
   const std::lock_guard lock(symbols_lock);
   for (const Range known : symbols())
     if (known.start == start) return;
@@ -69,7 +69,7 @@ void checks::has_symbol(const void* start, size_t size) {
 }
 
 void checks::copy_touches(const char*, const char*, const void*, size_t) {}
-void checks::is_to_free(const void*) {}
+void checks::host_frees(const void*) {}
 void checks::kernel_frees(const void*) {}
 
 }  // namespace cb_sim

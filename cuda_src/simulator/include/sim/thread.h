@@ -1,7 +1,7 @@
 // What a CUDA thread knows of itself, and how it waits for the rest of its block.
 #pragma once
 
-#include "../vector_types.h"
+#include "../driver_types.h"
 #include "notes.h"
 
 #ifdef _WIN32
@@ -69,7 +69,7 @@ constexpr void step() {
   if (!__builtin_is_constant_evaluated() && on_device()) step_here();
 }
 
-// Stops the kernel, with a KernelFault that reads "<kernel> <text>".
+// Stops the kernel, with a KernelFault that gives this text after the kernel, block and thread.
 [[noreturn]] void fault(int error, const char* format, ...);
 
 // Device code's calls of these are sent here.
@@ -98,8 +98,8 @@ inline long long clock64() { return cb_sim::clock(); }
 
 inline void __nanosleep(unsigned) { cb_sim::spin(); }
 
-[[noreturn]] inline void __trap() { cb_sim::fault(719, "called __trap()"); }
-[[noreturn]] inline void __brkpt() { cb_sim::fault(719, "called __brkpt()"); }
+[[noreturn]] inline void __trap() { cb_sim::fault(cudaErrorLaunchFailure, "called __trap()"); }
+[[noreturn]] inline void __brkpt() { cb_sim::fault(cudaErrorLaunchFailure, "called __brkpt()"); }
 
 #ifndef __clang__
 inline void __builtin_assume(bool) {}
