@@ -9,7 +9,9 @@ from __future__ import annotations
 import threading
 import weakref
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +47,7 @@ class Parcel:
 class _Instance:
     """One load of a library. `initial` has its variables as they were at first, by context."""
 
+    identity: str
     handle: Any
     initial: dict[int, dict[str, bytes]] = field(default_factory=dict)
 
@@ -88,37 +91,45 @@ def pack(module: Module) -> Parcel:
 
 
 def unpack(parcel: Parcel) -> Module:
+    module, instance = _as_cubin(parcel) if is_cubin(parcel.content) else _as_library(parcel)
+    if module.reporter:
+        module.reporter.source = parcel.source
+    if module.manifest.device_state:
+        module.receive(Arrival(instance, parcel.values))
+        weakref.finalize(module, _unused[instance.identity].append, instance)
+    return module
+
+
+def _as_cubin(parcel: Parcel) -> tuple[Module, _Instance]:
+    content = parcel.content
+    instance = _instance_of(content, read_manifest(content, parcel.path), lambda _: Images(content))
+    return CubinModule(Path(parcel.path), instance.handle, content), instance
+
+
+def _as_library(parcel: Parcel) -> tuple[Module, _Instance]:
     path, content = Path(parcel.path), parcel.content
-    examined = None if is_cubin(content) else examine(content, parcel.path)
-    if examined:
-        check_fits_this_machine(examined.binary, parcel.path)
-    manifest = examined.manifest if examined else read_manifest(content, parcel.path)
+    examined = examine(content, parcel.path)
+    check_fits_this_machine(examined.binary, parcel.path)
+    instance = _instance_of(content, examined.manifest, partial(open_copy, path, content, examined))
+    if parcel.declared:
+        from .declared import DeclaredModule
+
+        return DeclaredModule(parcel.declared, examined, path, instance.handle, content), instance
+    assert examined.manifest is not None
+    return Module(examined.manifest, path, instance.handle, content), instance
+
+
+def _instance_of(
+    content: bytes, manifest: Manifest | None, load: Callable[[str], Any]
+) -> _Instance:
+    """One that no other copy uses, if it has variables. `load` takes a name for a new one."""
     identity = digest(content)
-    has_variables = bool(manifest and manifest.device_state)
     with _lock:
         unused = _unused[identity]
         if not unused:
             _loads[identity] += 1
-            name = f"{identity}-{_loads[identity]}"
-            handle = open_copy(path, content, examined, name) if examined else Images(content)
-            unused.append(_Instance(handle))
-        instance = unused.pop() if has_variables else unused[0]
-    module: Module
-    if examined is None:
-        module = CubinModule(path, instance.handle, content)
-    elif parcel.declared:
-        from .declared import DeclaredModule
-
-        module = DeclaredModule(parcel.declared, examined, path, instance.handle, content)
-    else:
-        assert manifest is not None
-        module = Module(manifest, path, instance.handle, content)
-    if module.reporter:
-        module.reporter.source = parcel.source
-    if has_variables:
-        module.receive(Arrival(instance, parcel.values))
-        weakref.finalize(module, unused.append, instance)
-    return module
+            unused.append(_Instance(identity, load(f"{identity}-{_loads[identity]}")))
+        return unused.pop() if manifest and manifest.device_state else unused[0]
 
 
 def _changeable(module: Module) -> list[Variable]:
