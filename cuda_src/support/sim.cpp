@@ -53,7 +53,7 @@ cb_status launch_kernel(const void* function, KernelHandle& handle, Slots slots,
       return CB_DECLINED;
   }
 
-  const cb_sim::Visit visit;
+  cb_sim::Visit visit;
   if (!handle.function) handle.function = cb_sim::kernel_at(function);
   auto& kernel = *static_cast<cb_sim::Kernel*>(handle.function);
   if (packet->shared_bytes + kernel.static_shared_bytes > cb_sim::usual_shared_bytes &&
@@ -86,7 +86,7 @@ cb_status locate_variable(const void* variable, void** address) {
 cb_status call_host(HostCall call, const cb_packet* packet, void* result) {
   cb_sim::Context* context = nullptr;
   CB_RUNTIME(cuCtxGetCurrent)(&context);
-  const cb_sim::Visit visit;
+  cb_sim::Visit visit;
   const cb_status status = run_guarded(call, packet, result);
   const cudaError_t error = cudaGetLastError();
   CB_RUNTIME(cuCtxSetCurrent)(context);
