@@ -205,6 +205,8 @@ class Dispatcher:
                 kinds.append((spelled_type and spelled_type(value)) or flatten(value, flat))
             except Mismatch as mismatch:
                 raise ArgumentError(f"{self._title}: {mismatch.about(name)}") from None
+            except Refusal as refusal:
+                raise ArgumentError(f"{self._title}: for {name}, {refusal}") from None
         return tuple(kinds), flat
 
     def _declared_types(self, given: Sequence[Type]) -> list[Type]:
@@ -236,9 +238,11 @@ class Dispatcher:
     def _add_declared_to(self, unit: Unit) -> None:
         function = self._declared.function
         listed = [each.parameters for each in self._declared.signatures]
-        annotated = dict(
-            zip(function.signature.parameters, self._declared.annotations(), strict=False)
-        )
+        try:
+            annotations = self._declared.annotations()
+        except Refusal as refusal:
+            raise function.error(refusal) from None
+        annotated = dict(zip(function.signature.parameters, annotations, strict=False))
         if not listed and (bare := [name for name, kind in annotated.items() if kind is None]):
             raise function.error(
                 f"the type of {bare[0]} is not known without a launch. Annotate it, as in "

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from ..errors import ArgumentError
 from ..runtime import selection
-from ..runtime.device_info import DeviceInfo, devices
+from ..runtime.device_info import DeviceInfo, current_device, devices
 from ..runtime.stream import Event, Stream
 
 
@@ -90,7 +90,7 @@ def is_available() -> bool:
 
 
 def get_current_device() -> Any:
-    return Device(devices()[selection.current_context().device])
+    return Device(current_device())
 
 
 def select_device(device_id: int) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -43,8 +44,9 @@ class NumberType:
         return Array(scalar(self.dtype), len(axes), not axes or axes[-1].step == 1)
 
     def __call__(self, *arguments: Any) -> Any:
-        if len(arguments) == 1 and as_type(arguments[0]) is None:
-            return self.dtype.type(arguments[0])
+        with contextlib.suppress(Refusal):  # That was a type, so the signature will say why not.
+            if len(arguments) == 1 and as_type(arguments[0]) is None:
+                return self.dtype.type(arguments[0])
         return _called_signature(arguments, scalar(self.dtype))
 
 

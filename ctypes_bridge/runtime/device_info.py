@@ -13,7 +13,7 @@ from .attributes import ATTRIBUTES
 from .backend import Backend
 from .driver import Driver
 from .pool import readable_size
-from .selection import backend_named
+from .selection import backend_named, current_context
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,12 @@ class DeviceInfo:
 class _Devices(list[DeviceInfo]):
     def _repr_html_(self) -> str:
         return "".join(each._repr_html_() for each in self)
+
+
+def current_device() -> DeviceInfo:
+    """Without the toolkit's version, which takes a process to find."""
+    context = current_context()
+    return _describe(context.backend, context.device, None)
 
 
 def devices() -> list[DeviceInfo]:

@@ -135,6 +135,21 @@ def test_building_needs_each_type():
         cb.build(fill)
 
 
+def test_a_dtype_that_kernels_lack_is_named():
+    @cuda.jit
+    def k(x: np.datetime64):
+        pass
+
+    with pytest.raises(cb.BuildError, match=r"test_launching.py:\d+: error: .*datetime64"):
+        k.cuda_source()
+    with pytest.raises(cb.ArgumentError, match=r"k\(x\): for x, .*datetime64"):
+        k.cuda_source(np.datetime64)
+    with pytest.raises(cb.ArgumentError, match="datetime64"):
+        cuda.void(np.datetime64)
+    with pytest.raises(cb.ArgumentError, match="datetime64"):
+        cuda.float32(np.datetime64)
+
+
 def test_a_signature_sets_the_types_of_numbers_and_keeps_the_globals():
     offset = 1
 
