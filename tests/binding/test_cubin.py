@@ -116,3 +116,50 @@ def test_fused_expressions_and_python_kernels(compiler):
     cb.elementwise("float* x", "x = 2 * x", compiler=compiler)(x)
     total = cb.reduction("const float* x", "x", "a + b", 0, compiler=compiler)(x)
     assert total.item() == 10100
+
+
+def test_more_configurations_than_are_remembered(compiler):
+    source = "__global__ void count(int* x) { atomicAdd(x, 1); }"
+    lib, x = cb.compile(source=source, compiler=compiler, checked=False), cb.zeros(1, np.int32)
+    for grid in [*range(1, 301)] * 2:
+        lib.count[grid, 2](x)
+    assert x.item() == 2 * 300 * 301
+
+
+def test_each_context_loads_it_anew(pycuda, nvrtc, python):
+    script = """
+        import pycuda.driver as drv
+        drv.init()
+        source = "__device__ int calls; __global__ void count(int* x) { *x = ++calls; }"
+        count = cb.compile(source=source, compiler="nvrtc").count[1, 1]
+        for _ in range(3):
+            context, x = drv.Device(0).make_context(), cb.zeros(1, np.int32)
+            count(x), count(x)
+            print(x.item())
+            context.detach()
+    """
+    done = python(script)
+    assert (done.stdout.split(), done.stderr) == (["2"] * 3, "")
+
+
+def test_a_first_launch_in_pytorchs_graph(gpu, nvrtc):
+    torch = pytest.importorskip("torch")
+    x, graph = torch.zeros(1, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        cb.compile(source="__global__ void k(float* x) { *x += 3; }", compiler="nvrtc").k[1, 1](x)
+    graph.replay()
+    graph.replay()
+    assert x.item() == 6
+
+
+def test_a_fault_names_the_kernel(gpu, nvrtc, python):
+    script = """
+        lib = cb.compile(source="__global__ void slip(int* x) { *x = 1; }", compiler="nvrtc")
+        lib.slip[1, 1](None)
+        for step in (cb.synchronize, lambda: lib.slip[1, 2](None)):
+            try:
+                step()
+            except cb.CudaError as error:
+                print(error)
+    """
+    assert python(script).stdout.count("Recent launches, latest first: slip.") == 2
