@@ -92,7 +92,7 @@ class _Scratch(threading.local):
     def __init__(self, signature: Signature) -> None:
         copy = ctypes.create_string_buffer(packet_size(signature))
         addresses = [ctypes.addressof(copy) + each.offset for each in signature.parameters]
-        self.pointers = (ctypes.c_void_p * len(addresses))(*addresses)
+        self.pointers = ctypes.byref((ctypes.c_void_p * len(addresses))(*addresses))
         context = ctypes.c_uint64()
         plans: dict[tuple[bytes, int], _Plan] = {}
         self.parts = copy, context, ctypes.byref(context), plans

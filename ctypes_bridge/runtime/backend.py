@@ -106,7 +106,7 @@ class Backend:
 
     def context_with_handle(self, handle: int) -> Context:
         """A context that the driver has just named, and so is alive."""
-        identity = self.driver.get("cuCtxGetId", handle, last=True)
+        identity = self.driver.id_of(handle)
         if context := self._contexts.get(identity):
             return context
         self.driver.call("cuCtxPushCurrent", handle)

@@ -32,6 +32,8 @@ _FATAL_CODES = frozenset({214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718,
 
 _OUT = _HANDLE = _HOST = c_void_p
 _ADDRESS = c_uint64
+# For what a launch calls, as a check would take time. These must get no Python int.
+_UNCHECKED = None
 _Signatures = Mapping[str, tuple[Any, ...] | None]
 _SIGNATURES: _Signatures = {
     "cuInit": (c_uint,),
@@ -49,7 +51,7 @@ _SIGNATURES: _Signatures = {
     "cuCtxSetCurrent": (_HANDLE,),
     "cuCtxPushCurrent_v2": (_HANDLE,),
     "cuCtxPopCurrent_v2": (_OUT,),
-    "cuCtxGetId": (_HANDLE, _OUT),
+    "cuCtxGetId": _UNCHECKED,
     "cuCtxGetDevice": (_OUT,),
     "cuCtxSynchronize": (),
     "cuMemGetInfo_v2": (_OUT, _OUT),
@@ -96,7 +98,7 @@ _CUBIN_SIGNATURES: _Signatures = {
     "cuFuncGetAttribute": (_OUT, c_int, _HANDLE),
     "cuFuncSetAttribute": (_HANDLE, c_int, c_int),
     "cuLaunchCooperativeKernel": (_HANDLE, *[c_uint] * 7, _HANDLE, _HOST),
-    "cuLaunchKernelEx": None,  # It gets only bytes and ctypes objects, and a check takes time.
+    "cuLaunchKernelEx": _UNCHECKED,
 }
 
 # CUpointer_attribute: context, memory type, buffer id, is managed, device, range start and size.
@@ -189,6 +191,10 @@ class Driver:
         handle = c_uint64()
         self.functions["cuCtxGetCurrent"](ctypes.byref(handle))
         return self.context_id() if handle else None
+
+    def id_of(self, context: int) -> int:
+        value: int = self.get("cuCtxGetId", c_void_p(context), last=True)
+        return value
 
     def context_id(self) -> int | None:
         value = c_uint64()
