@@ -30,10 +30,8 @@ _SINGLE_PASS_BYTES = 512 << 10
 # Enough blocks to fill any card once, and the least and the most that each should read.
 _FILLING_BLOCKS = 1056
 _PART_BYTES = (16 << 10, 256 << 10)
-_LONG_PART_BYTES = 64 << 10
 _LANE_BYTES = 64
-# A block of columns has more to do at its end, so those are fewer.
-_COLUMN_THREADS = 660 * 256
+_COLUMN_THREADS = _FILLING_BLOCKS * 256
 
 
 @dataclass(frozen=True)
@@ -130,7 +128,7 @@ def _rows(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int]]:
     if row_bytes * cut.outer > _SINGLE_PASS_BYTES:
         part_bytes = _within(row_bytes * cut.outer // _FILLING_BLOCKS, *_PART_BYTES)
         parts = _within(row_bytes // part_bytes, 1, _MOST_PARTS)
-    is_long = row_bytes // parts >= _LONG_PART_BYTES
+    is_long = row_bytes // parts >= _PART_BYTES[1]
     most_lanes = 1024 if cut.outer * parts < 32 else 512 if is_long else 256
     block = _rows_of(min(_power_below(row_bytes // parts // _LANE_BYTES), most_lanes), cut.outer)
     return (-(-cut.outer // block[1]), parts), block

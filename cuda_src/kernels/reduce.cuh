@@ -157,8 +157,8 @@ __device__ void reduce_columns(Reduction<Op> job, Operands... operands) {
   const Op op = job.op;
   const Index size = job.length * job.inner;
   const int merged = gridDim.y > 1 && job.inner % width ? width : 1;
-  const Index inner = job.inner * merged, whole_rows = job.length / merged;
-  job.length = (job.length + merged - 1) / merged;
+  const Index inner = job.inner * merged, whole_rows = merged > 1 ? job.length / width : job.length;
+  if (merged > 1) job.length = (job.length + width - 1) / width;
 
   const int span = width * blockDim.x, batch = rows * blockDim.y;
   const unsigned groups = (inner + span - 1) / span;
