@@ -44,7 +44,7 @@ def shown(value: Any) -> str:
         return f"an int of {value.bit_length()} bits"
     if type(value).__module__ == "builtins" and not callable(value):
         return f"the {type(value).__name__} {reprlib.repr(value)}"
-    return f"{with_article(type(value).__name__)}"
+    return with_article(type(value).__name__)
 
 
 def dtype_name(dtype: DType) -> str:

@@ -12,11 +12,11 @@ from ..abi.types import CType, Field
 from .mismatch import Mismatch, needs, with_article
 from .scalars import scalar_bytes
 
-PointerWriter = Callable[[CType, Any, bytearray, int], None]
+WritePointer = Callable[[CType, Any, bytearray, int], None]
 
 
 def write_value(
-    ctype: CType, value: Any, target: bytearray, offset: int, write_pointer: PointerWriter
+    ctype: CType, value: Any, target: bytearray, offset: int, write_pointer: WritePointer
 ) -> None:
     if ctype.is_address:
         write_pointer(ctype, value, target, offset)
