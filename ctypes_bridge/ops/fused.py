@@ -185,11 +185,12 @@ class _Fused:
                     self._compiler,
                     source=self._source,
                     include_dirs=KERNELS,
+                    options="--expt-relaxed-constexpr",  # For sin(i), as in plain C++.
                     checked=False,
                 )
             except BuildError as error:
                 reason = re.sub(r"^\S*(source\.cu|\.cuh):\d+(:\d+)?: ", "", str(error))
-                message = f"Cannot build {self!r}: {reason.splitlines()[0]}"
+                message = f"Cannot build {self!r}: {reason.splitlines()[0].rstrip(':')}"
                 raise BuildError(
                     message if error.log else str(error), error.command, error.log
                 ) from None

@@ -117,3 +117,16 @@ def test_two_outputs_must_not_overlap():
 def test_a_wrong_definition(parameters, expression, message):
     with pytest.raises(cb.Error, match=message):
         cb.elementwise(parameters, expression)
+
+
+@pytest.mark.parametrize("compiler", [None, "nvcc"])
+def test_math_functions_mix_types_as_in_cpp(compiler):
+    x = np.array([4097, -1e20, 0, -np.inf], np.float32)
+    squares, roots, kinds = np.full((3, 4), np.nan)
+    cb.elementwise(
+        "const float* x, double* square, double* root, double* kind",
+        "square = pow(x, 2); root = sqrt(i); kind = signbit(x) + 2 * isinf(x) + 4 * isfinite(i)",
+        compiler=compiler,
+    )(x, squares, roots, kinds)
+    np.testing.assert_allclose([squares, roots], [x.astype(float) ** 2, np.sqrt(range(4))], 1e-14)
+    assert kinds.tolist() == [4, 5, 4, 7]

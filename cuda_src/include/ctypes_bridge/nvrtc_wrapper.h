@@ -1,6 +1,7 @@
 // wrapper.h for NVRTC. A cubin has no entry points, so each macro leaves only a description.
 #pragma once
 
+#include "nvrtc_promotion.h"
 #include "packet.h"
 #include "reflect.h"
 
