@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import warnings
@@ -96,11 +95,15 @@ def compile_device_code(backend: Backend, compiler: str | None, **arguments: Any
         return build_with(compiler=compiler)
     try:
         return build_with(compiler="nvrtc")
-    except (BuildError, LoadError):
-        # Where both fail, nvcc may only be missing, or lack its host compiler.
-        with contextlib.suppress(BuildError):
-            return build_with(compiler="nvcc")
-        raise
+    except (BuildError, LoadError) as error:
+        nvrtcs_error = error
+    try:
+        return build_with(compiler="nvcc")
+    except BuildError as error:
+        from ..compiler.diagnostics import errors_in
+
+        # nvcc knows more of C++, but it may be missing, or lack its host compiler.
+        raise error if errors_in(error.log) else nvrtcs_error from None
 
 
 def _has_nvrtc() -> bool:

@@ -139,8 +139,8 @@ class Dispatcher:
         return lambda *arguments: None
 
     def specialize(self, *arguments: Any) -> Dispatcher:
-        """Build for these arguments now, and not at the first launch."""
-        kinds, flat = self._flattened(arguments)
+        """Build for these arguments or types now, and not at the first launch."""
+        kinds, flat = self._flattened(arguments, as_type)
         self._kernel_for(backend_for(flat), kinds)
         return self
 

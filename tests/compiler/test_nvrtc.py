@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import pickle
 import subprocess
 
@@ -257,10 +258,10 @@ def doubling(nvrtc, monkeypatch):
 
 def test_it_is_the_default_for_the_code_that_we_write(doubling):
     @cuda.jit
-    def nothing(n):
+    def nothing(x, n):
         pass
 
-    ((kernel, _),) = nothing.specialize(1)._kernels.values()
+    ((kernel, _),) = nothing.specialize(cuda.float32[::1], 1)._kernels.values()
     assert (suffix_of(doubling()), kernel._module.path.suffix) == (".cubin", ".cubin")
 
 
@@ -272,7 +273,46 @@ def test_nvcc_builds_by_default_what_it_cannot(doubling, nvcc, monkeypatch):
     assert suffix_of(doubling(preamble="#include <utility>")) != ".cubin"
 
 
-def test_a_missing_nvcc_does_not_hide_the_users_error(doubling, monkeypatch, tmp_path):
-    monkeypatch.setenv("CTYPES_BRIDGE_NVCC", str(tmp_path))
+def test_neither_compiler_hides_the_users_error(doubling, nvcc, monkeypatch):
+    slip = "__device__ int one() { return slip; }"
     with pytest.raises(cb.BuildError, match='identifier "slip" is undefined'):
-        doubling(preamble="__device__ int one() { return slip; }")
+        doubling(preamble=f"#include <utility>\n{slip}")
+    monkeypatch.setenv("NVCC_CCBIN", "absent")
+    with pytest.raises(cb.BuildError, match='identifier "slip" is undefined'):
+        doubling(preamble=slip)
+
+
+def test_a_wrong_choice_of_toolkit_is_an_error(doubling, monkeypatch, tmp_path):
+    monkeypatch.setenv("CTYPES_BRIDGE_NVCC", str(tmp_path))
+    for compiler in (None, "nvrtc"):
+        with pytest.raises(cb.BuildError, match="CTYPES_BRIDGE_NVCC is set to"):
+            doubling(compiler=compiler)
+
+
+def test_missing_headers_have_their_own_remedy(doubling, monkeypatch):
+    monkeypatch.setattr(toolchain, "_header_folders", lambda _: ())
+    with pytest.raises(
+        cb.BuildError, match=r"cuComplex.h.* the `toolkit` extra, or set CUDA_HOME.$"
+    ):
+        doubling(compiler="nvrtc")
+
+
+def test_math_functions_promote_as_under_nvcc(build, nvcc):
+    ones = """acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor
+        ilogb lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint rint round sin
+        sinh sqrt tan tanh tgamma trunc abs"""
+    twos = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow std::pow remainder"
+    calls = [
+        f"{name}({', '.join(numbers)})"
+        for count, names in enumerate([ones, twos, "fma"], 1)
+        for name in names.split()
+        for numbers in itertools.product(["1.0f", "1.0", "1", "1ll"], repeat=count)
+    ]
+    lines = (f"typedef decltype({call}) T{i};\n" for i, call in enumerate(calls))
+    source = "".join(["#include <math.h>\n", *lines])
+    ours, nvccs = (
+        {call: lib.dtypes[f"T{i}"] for i, call in enumerate(calls)}
+        for lib in (build(source=source), cb.compile(source=source, **FOR_A_GPU))
+    )
+    assert ours == nvccs
+    assert ours["pow(1.0f, 1)"] == np.float64

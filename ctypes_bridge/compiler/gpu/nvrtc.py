@@ -12,7 +12,7 @@ from ...errors import BuildError
 from ..programs import identity_of
 from ..recipe import Recipe
 from ..toolchain import Steps
-from .toolkit import library_folders
+from .toolkit import NVCC_VARIABLE, find_nvcc, library_folders
 
 if TYPE_CHECKING:
     from ..sources import Staged
@@ -44,6 +44,8 @@ class Nvrtc:
 
 
 def find_nvrtc(cards: tuple[str, ...]) -> Nvrtc:
+    if os.environ.get(NVCC_VARIABLE):
+        find_nvcc()  # It names the toolkit, so a wrong value must not lead to another.
     folders = list(filter(os.path.isdir, library_folders()))
     for folder in folders:
         if found := sorted(folder.glob(_FILES)):

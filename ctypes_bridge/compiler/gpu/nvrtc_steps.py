@@ -23,9 +23,13 @@ from .nvrtc_api import Compiled, open_nvrtc
 from .nvrtc_scan import Folders, preprocess
 
 _USE_NVCC = 'Use compiler="nvcc".'
+_TOOLKITS = r"(cuComplex\.h|cuda_[bf][fp]\d+\.h|vector_types\.h|cooperative_groups|(crt|nv|cuda)/)"
 _REMEDIES = {
+    f'cannot open source file "{_TOOLKITS}.*"': (
+        "NVRTC needs the CUDA toolkit's headers. Install the `toolkit` extra, or set CUDA_HOME."
+    ),
     r'device-side kernel launch.*|identifier "cuda\w+" is undefined|namespace "std" has no member.*'
-    r'|cannot open source file ".*(?<!\.cuh)"(?=\n.*<)': (
+    rf'|cannot open source file "(?!{_TOOLKITS}).*(?<!\.cuh)"(?=\n.*<)': (
         'NVRTC has no host code and no C++ library. For those, use compiler="nvcc".'
     ),
     r'identifier "(u?int\d+_t|M_[A-Z\d_]+|U?(INT|L?LONG|FLT|DBL)\d*_(MIN|MAX|EPSILON)'
