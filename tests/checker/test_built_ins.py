@@ -12,13 +12,14 @@ EVERY_BUILT_IN = """
         libraries.append(cb.compile(*paths, **options | {"checked": True}))
         return libraries[-1]
 
-    fused.compile = kernels.compile = checked
+    kernels.compile = checked
+    fused.compile_device_code = lambda backend, compiler, **options: checked(**options)
     kernels.find = lambda name, backend: kernels_folder / f"{name}.cu"
     kernels_folder, ops, close = fused.KERNELS, cb.ops, cb.testing.assert_close
 
     rng = cb.random.default_rng(1)
     twice = cb.elementwise("const float* a, float* b", "b = 2 * a")
-    for shape in [(1, 1), (3, 37), (517, 5), (2, 20011), (67, 130)]:
+    for shape in [(1, 1), (3, 37), (517, 5), (2, 20011), (67, 130), (259, 67)]:
         host = np.random.default_rng(0).random((shape[0] + 1, shape[1]), np.float32)
         x, host = cb.to_device(host)[1:], host[1:]
         close(ops.add(x, x), 2 * host)
