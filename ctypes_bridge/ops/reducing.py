@@ -22,16 +22,15 @@ from .job import Job
 from .kernels import result_dtype
 
 _STATE_BYTES = 32
-_MOST_PARTS = 65535
 _MOST_SPARE_BYTES = 64 << 10
 
 # One block reads this much in the time that a second launch would take.
 _SINGLE_PASS_BYTES = 512 << 10
-# Enough blocks to fill any card once, and the least and the most that each should read.
+# Enough blocks of 256 threads to fill any card once. More would only end more often.
 _FILLING_BLOCKS = 1056
-_PART_BYTES = (16 << 10, 256 << 10)
-_LANE_BYTES = 64
-_COLUMN_THREADS = _FILLING_BLOCKS * 256
+_FILLING_THREADS = _FILLING_BLOCKS * 256
+# The least that a block and a lane should read, and what is enough for a block of 512.
+_PART_BYTES, _LANE_BYTES, _LONG_PART_BYTES = 16 << 10, 64, 512 << 10
 
 
 @dataclass(frozen=True)
@@ -126,9 +125,9 @@ def _rows(cut: Cut, itemsize: int) -> tuple[tuple[int, int], tuple[int, int]]:
     row_bytes = cut.length * itemsize
     parts = 1
     if row_bytes * cut.outer > _SINGLE_PASS_BYTES:
-        part_bytes = _within(row_bytes * cut.outer // _FILLING_BLOCKS, *_PART_BYTES)
-        parts = _within(row_bytes // part_bytes, 1, _MOST_PARTS)
-    is_long = row_bytes // parts >= _PART_BYTES[1]
+        part_bytes = max(row_bytes * cut.outer // _FILLING_BLOCKS, _PART_BYTES)
+        parts = max(row_bytes // part_bytes, 1)
+    is_long = row_bytes // parts >= _LONG_PART_BYTES
     most_lanes = 1024 if cut.outer * parts < 32 else 512 if is_long else 256
     block = _rows_of(min(_power_below(row_bytes // parts // _LANE_BYTES), most_lanes), cut.outer)
     return (-(-cut.outer // block[1]), parts), block
@@ -161,12 +160,8 @@ def _tiling(outer: int, length: int, inner: int) -> tuple[int, int, tuple[int, i
     x = min(useful_x, 256 // y)
     z = max(min(256 // (x * y), 64, _power_above(outer)), 32 // (x * y))
     blocks = -(-inner // (4 * x)) * -(-outer // z)
-    parts = min(_COLUMN_THREADS // (blocks * x * y * z), length // max(64, 8 * y))
-    return blocks, _within(parts, 1, _MOST_PARTS), (x, y, z)
-
-
-def _within(value: int, least: int, most: int) -> int:
-    return max(least, min(value, most))
+    parts = min(_FILLING_THREADS // (blocks * x * y * z), length // max(64, 8 * y))
+    return blocks, max(parts, 1), (x, y, z)
 
 
 def _power_above(value: int) -> int:
