@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import itertools
 import os
@@ -30,6 +31,8 @@ _edits = itertools.count(1)
 def footprint() -> np.ndarray:
     gc.collect()
     cb.release_memory()
+    if cb.is_sim() and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc keeps megabytes of freed memory for each thread, which would hide a leak.
     resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     files, maps = os.listdir("/proc/self/fd"), Path("/proc/self/maps").read_text().splitlines()
     return np.array([resident >> 10, cb.devices()[0].used_memory >> 10, len(files), len(maps)])
