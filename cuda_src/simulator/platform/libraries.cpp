@@ -1,4 +1,4 @@
-// Where a loaded library lies in memory, on each system.
+// How a library is loaded, and where it then lies in memory, on each system.
 #include "platform.h"
 
 #ifdef _WIN32
@@ -32,7 +32,19 @@ CodeRange image_containing(const void* code) {
           reinterpret_cast<const IMAGE_NT_HEADERS*>(start + offset)->OptionalHeader.SizeOfImage};
 }
 
+void* function_in(const char* library, const char* name) {
+  wchar_t path[4096];
+  if (!MultiByteToWideChar(CP_UTF8, 0, library, -1, path, ARRAYSIZE(path))) return nullptr;
+  const HMODULE loaded = LoadLibraryExW(path, nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+  return loaded ? reinterpret_cast<void*>(GetProcAddress(loaded, name)) : nullptr;
+}
+
 #else
+
+void* function_in(const char* library, const char* name) {
+  void* const loaded = *library ? dlopen(library, RTLD_LAZY | RTLD_LOCAL) : nullptr;
+  return loaded ? dlsym(loaded, name) : nullptr;
+}
 
 #ifdef __APPLE__
 

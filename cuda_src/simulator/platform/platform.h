@@ -54,6 +54,9 @@ struct CodeRange {
 CodeRange library_containing(const void* code);
 CodeRange image_containing(const void* code);  // The library's code and data.
 
+// Loads a library for good, by its path or its name. Null if it or the function is not found.
+void* function_in(const char* library, const char* name);
+
 // Notes Ctrl-C while it lives, and still passes it on to the program's own handler.
 class InterruptWatch {
  public:

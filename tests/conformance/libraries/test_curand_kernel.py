@@ -24,6 +24,13 @@ __global__ void mrg(double* out) {
   for (int i = 0; i < 3; ++i) out[i] = curand_uniform_double(&state);
 }
 
+// Each thread starts at its own point of the sequence.
+__global__ void sobol(unsigned* directions, double* out) {
+  curandStateSobol32 state;
+  curand_init(directions, 4 * threadIdx.x, &state);
+  for (int i = 0; i < 4; ++i) out[4 * threadIdx.x + i] = curand(&state) / 0x1p32;
+}
+
 __global__ void distributions(float* uniform, float* normal, unsigned* poisson) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   curandStatePhilox4_32_10_t state;
@@ -94,6 +101,12 @@ def test_mrg32k3a_follows_lecuyers_recurrence(library):
     out = np.zeros(3)
     library.mrg[1, 1](out)
     assert (out * (m1 + 1)).round().tolist() == (np.subtract(first, second)[3:] % m1).tolist()
+
+
+def test_sobols_first_dimension_is_van_der_corputs_in_gray_order(library):
+    out = np.zeros(8)
+    library.sobol[1, 2](np.uint32(2**31) >> np.arange(32, dtype="u4"), out)
+    assert (8 * out).tolist() == [0, 4, 6, 2, 3, 7, 5, 1]
 
 
 def test_distributions_have_their_means_and_variances(library):
