@@ -112,6 +112,8 @@ class Context:
         The capture may be ours or a framework's. The context must be current.
         """
         sources = () if self.primary_device is None else loaded_sources()
+        if not sources:
+            return not self.recording
         streams = filter(None, (source(self.device) for source in sources))
         return not self.recording and not any(map(self.driver.is_capturing, streams))
 
@@ -206,7 +208,7 @@ class Backend(Platform):
         A worker thread then gets the main thread's, and otherwise device 0's primary one is used.
         """
         context = self.here.context
-        if context is not None and self.driver.context_id() == context.launch_id:
+        if context is not None and context.driver.context_id() == context.launch_id:
             return context
         identity = self.driver.current_context_id()
         is_main = threading.current_thread() is threading.main_thread()

@@ -38,6 +38,8 @@ _FATAL_CODES = _KERNEL_FAULTS | {214, 220, 226, 810, 911}
 
 _OUT = _HANDLE = _HOST = c_void_p
 _ADDRESS = c_uint64
+_WORD = c_void_p  # An address or a size in a frequent call. ctypes converts an int to this fastest.
+_ContextId = c_uint64 * 1
 # Functions that each launch calls have no argtypes, for speed. Pass them ctypes values, not ints.
 _UNCHECKED = None
 _Signatures = Mapping[str, tuple[Any, ...] | None]
@@ -65,13 +67,13 @@ _SIGNATURES: _Signatures = {
     "cuMemFree_v2": (_ADDRESS,),
     "cuMemHostRegister_v2": (_HOST, c_size_t, c_uint),
     "cuMemHostUnregister": (_HOST,),
-    "cuMemcpyHtoD_v2": (_ADDRESS, _HOST, c_size_t),
-    "cuMemcpyDtoH_v2": (_HOST, _ADDRESS, c_size_t),
+    "cuMemcpyHtoD_v2": (_WORD, _HOST, _WORD),
+    "cuMemcpyDtoH_v2": (_HOST, _WORD, _WORD),
     "cuMemcpyHtoDAsync_v2": (_ADDRESS, _HOST, c_size_t, _HANDLE),
     "cuMemcpyDtoHAsync_v2": (_HOST, _ADDRESS, c_size_t, _HANDLE),
     "cuMemcpyDtoDAsync_v2": (_ADDRESS, _ADDRESS, c_size_t, _HANDLE),
-    "cuMemsetD8Async": (_ADDRESS, ctypes.c_ubyte, c_size_t, _HANDLE),
-    "cuMemsetD32Async": (_ADDRESS, c_uint, c_size_t, _HANDLE),
+    "cuMemsetD8Async": (_WORD, ctypes.c_ubyte, _WORD, _HANDLE),
+    "cuMemsetD32Async": (_WORD, c_uint, _WORD, _HANDLE),
     "cuPointerGetAttributes": (c_uint, _HOST, _HOST, _ADDRESS),
     "cuStreamCreate": (_OUT, c_uint),
     "cuStreamDestroy_v2": (_HANDLE,),
@@ -237,8 +239,8 @@ class Driver:
         return value
 
     def context_id(self) -> int | None:
-        value = c_uint64()
-        return None if self.functions["cuCtxGetId"](None, ctypes.byref(value)) else value.value
+        value = _ContextId()
+        return None if self.functions["cuCtxGetId"](None, value) else value[0]
 
     def device_name(self, device: int) -> str:
         name = ctypes.create_string_buffer(256)

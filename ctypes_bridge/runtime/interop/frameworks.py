@@ -172,6 +172,8 @@ def package_of(kind: type) -> str:
 
 def loaded_sources() -> tuple[StreamSource, ...]:
     """A StreamSource for each framework that the program has imported."""
+    if sys.modules.keys().isdisjoint(_ARRAY_CLASSES):  # Each fill asks, so this is for speed.
+        return ()
     return tuple(_named(each).stream_if_started for each in _ARRAY_CLASSES if sys.modules.get(each))
 
 

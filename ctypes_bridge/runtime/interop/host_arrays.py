@@ -18,7 +18,12 @@ HostArray = NDArray[Any]
 Shape = tuple[int, ...]
 
 _INTERNED: dict[DType, DType] = {}
-_first_byte_of: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
+_word_at: Callable[[int], ctypes.c_size_t] = ctypes.c_size_t.from_address
+_DATA_OFFSET = object.__basicsize__  # In NumPy's ABI, `data` is an array's first field.
+# NumPy's dtypes of numbers, by their own ids and those of their scalar types. None is ever freed.
+_NUMBERS = {
+    id(name): dtype for dtype in map(np.dtype, "?bBhHiIlLqQefdFD") for name in (dtype, dtype.type)
+}
 
 
 def interned(dtype: DType) -> DType:
@@ -27,11 +32,8 @@ def interned(dtype: DType) -> DType:
 
 
 def address_of(host: HostArray) -> int:
-    """`host.ctypes.data`, by a quicker way for an array that is writable and in C order."""
-    try:
-        return ctypes.addressof(_first_byte_of(host))
-    except (TypeError, ValueError, BufferError):
-        return host.ctypes.data
+    """`host.ctypes.data`, which is slow to ask for."""
+    return _word_at(id(host) + _DATA_OFFSET).value if type(host) is np.ndarray else host.ctypes.data
 
 
 def checked_shape(shape: Any, *, may_infer: bool = False) -> Shape:
@@ -47,6 +49,8 @@ def checked_shape(shape: Any, *, may_infer: bool = False) -> Shape:
 
 
 def checked_dtype(dtype: DTypeLike) -> DType:
+    if (number := _NUMBERS.get(id(dtype))) is not None:
+        return number
     try:
         checked = dtype_named(dtype) if isinstance(dtype, str) else np.dtype(dtype)
     except (TypeError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Iterator
@@ -36,6 +37,7 @@ class Form(NamedTuple):
     nbytes: int
 
 
+@functools.lru_cache(maxsize=1024)
 def form_of(shape: Shape, dtype: DType) -> Form:
     shape, dtype = shape + dtype.shape, interned(dtype.base)
     size = math.prod(shape)
@@ -120,18 +122,18 @@ class DeviceArray(Operators):
             >>> cb.full(2, 1.5).get()
             array([1.5, 1.5])
         """
-        if out is not None:
-            if not isinstance(out, np.ndarray) or not out.flags.writeable:
-                raise ArgumentError("get() needs a writable NumPy array as out.")
+        if out is None:
+            out = np.empty(self._shape, self._dtype)
+        elif not isinstance(out, np.ndarray) or not out.flags.writeable:
+            raise ArgumentError("get() needs a writable NumPy array as out.")
+        else:
             self._check_matches(out, "out")
-        is_direct = out is not None and out.flags.c_contiguous
-        host = out if out is not None and is_direct else np.empty(self._shape, self._dtype)
-        transfer.download(self._block, self._address, host, stream)
+            if not out.flags.c_contiguous:
+                out[...] = DeviceArray.get(self, stream=stream).reshape(out.shape)
+                return out
+        transfer.download(self._block, self._address, out, stream)
         if self._block.tracks_writes:
-            unwritten.poison(self, host)
-        if out is None or is_direct:
-            return host
-        out[...] = host.reshape(out.shape)
+            unwritten.poison(self, out)
         return out
 
     copy_to_host = get

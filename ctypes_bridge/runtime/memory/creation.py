@@ -159,10 +159,13 @@ def to_device(source: Any, dtype: DTypeLike | None = None, *, stream: object = N
         <DeviceArray float32 (2, 2) on sim:0>
     """
     wanted, source = None if dtype is None else checked_dtype(dtype), as_array(source)
-    if not isinstance(source, DeviceArray) or (wanted is not None and wanted != source.dtype):
-        source = host_array(source, wanted)
-    array = DeviceArray._allocate(current_context(), source.shape, source.dtype)
-    array.set(source, stream=stream)
+    if isinstance(source, DeviceArray) and (wanted is None or wanted == source.dtype):
+        array = DeviceArray._allocate(current_context(), source.shape, source.dtype)
+        array.set(source, stream=stream)
+    else:
+        host = host_array(source, wanted)
+        array = DeviceArray._allocate(current_context(), host.shape, host.dtype)
+        transfer.upload(array._block, array._address, host, stream)
     return array
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -21,17 +22,19 @@ STAGED_BYTES = 32 << 20
 
 def upload(block: Block, address: int, host: HostArray, stream: object) -> None:
     """Copy from a C-ordered array, which may be changed again as soon as this returns."""
-    if _is_simple(block, host, stream):
-        block.context.driver.call("cuMemcpyHtoD", address, address_of(host), host.nbytes)
-    else:
+    size, driver = host.nbytes, block.context.driver
+    if not (0 < size < STAGED_BYTES and _is_simple(block, stream)):
         _copy_with_host(block, address, host, stream, is_upload=True)
+    elif status := driver.functions["cuMemcpyHtoD"](address, address_of(host), size):
+        raise driver.error(status, "cuMemcpyHtoD")
 
 
 def download(block: Block, address: int, host: HostArray, stream: object) -> None:
-    if _is_simple(block, host, stream):
-        block.context.driver.call("cuMemcpyDtoH", address_of(host), address, host.nbytes)
-    else:
+    size, driver = host.nbytes, block.context.driver
+    if not (0 < size < STAGED_BYTES and _is_simple(block, stream)):
         _copy_with_host(block, address, host, stream, is_upload=False)
+    elif status := driver.functions["cuMemcpyDtoH"](address_of(host), address, size):
+        raise driver.error(status, "cuMemcpyDtoH")
     raise_reported_fault()
 
 
@@ -64,14 +67,36 @@ def copy(target: Block, to: int, source: Block, start: int, size: int, stream: o
 def fill(block: Block, address: int, size: int, pattern: bytes, stream: object) -> None:
     """Repeat a pattern of bytes over `size` bytes, which is a multiple of its length."""
     if size == 0:
-        return None
+        return
+    if (memset := memset_for(pattern)) is None:
+        _fill_by_doubling(block, address, size, pattern, stream)
+        return
+    name, value, width = memset
+    if _is_simple(block, stream) and block.context.may_wait():
+        driver = block.context.driver
+        driver.name_caller(True)
+        status = driver.functions[name](address, value, size // width, LEGACY_STREAM)
+        driver.name_caller(False)
+        if status:
+            raise driver.error(status, name)
+    else:
+        with access([block], stream) as (driver, handle):
+            driver.call(name, address, value, size // width, handle)
+
+
+@functools.lru_cache(maxsize=64)
+def memset_for(pattern: bytes) -> tuple[str, int, int] | None:
+    """The driver's function that repeats a pattern, with its value and that value's width."""
+    if len(set(pattern)) == 1:
+        return "cuMemsetD8Async", pattern[0], 1
+    return ("cuMemsetD32Async", int.from_bytes(pattern, "little"), 4) if len(pattern) == 4 else None
+
+
+def _fill_by_doubling(
+    block: Block, address: int, size: int, pattern: bytes, stream: object
+) -> None:
+    """Write the pattern a few times, and then keep copying what is there."""
     with access([block], stream) as (driver, handle):
-        if len(set(pattern)) == 1:
-            return driver.call("cuMemsetD8Async", address, pattern[0], size, handle)
-        if len(pattern) == 4:
-            word = int.from_bytes(pattern, "little")
-            return driver.call("cuMemsetD32Async", address, word, size // 4, handle)
-        # No memset has a pattern of this width. Write some, then keep doubling what is there.
         if driver.is_capturing(handle):
             for offset, byte in enumerate(pattern):
                 driver.call("cuMemsetD8Async", address + offset, byte, 1, handle)
@@ -84,16 +109,14 @@ def fill(block: Block, address: int, size: int, pattern: bytes, stream: object) 
                 "cuMemcpyDtoDAsync", address + done, address, min(done, size - done), handle
             )
             done *= 2
-    return None
 
 
-def _is_simple(block: Block, host: HostArray, stream: object) -> bool:
-    """Whether a single driver call can make the copy, as it can for most small arrays."""
+def _is_simple(block: Block, stream: object) -> bool:
+    """Whether work on a block can go straight to the default stream, as most can."""
     context = block.context
     return (
         stream is None
         and not block.exposed
-        and 0 < host.nbytes < STAGED_BYTES
         and context.backend.here.context is context
         and context.driver.context_id() == context.launch_id
     )
