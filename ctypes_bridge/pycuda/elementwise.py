@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import builtins
+import functools
+import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..errors import ArgumentError
 from .arrays.templates import ScalarArg, Template, VectorArg, parameter_list
 from .device.errors import lacking, lacks
+from .device.fast_calls import MAP_THREADS, map_blocks
+from .device.modules import Function
 
 __all__ = ["ElementwiseKernel", "ScalarArg", "VectorArg"]
 __getattr__ = lacking("pycuda.elementwise")
 
-_THREADS, _MOST_BLOCKS = 256, 8192
-
 
 @lacks("get_texref")
 class ElementwiseKernel:
-    """Runs `operation` for each index `i` of its first array, whose size is `n`."""
+    """Runs `operation` for each index `i` of its first array, whose size is `n`.
+
+    Call it with its arguments, and any of `range=`, `slice=` and `stream=`.
+    """
+
+    # As for a Function. After a first call, this leads to the fast path of that call's backend.
+    __call__ = property(operator.attrgetter("_call"))
 
     def __init__(
         self,
@@ -38,8 +46,9 @@ class ElementwiseKernel:
             Template("elementwise.cuh", name, options, index=index, **texts)
             for index in ("size_t", "long long")
         )
+        self._latest: Function | None = None
 
-    def __call__(
+    def _call(
         self,
         *args: Any,
         range: builtins.slice | None = None,
@@ -53,8 +62,11 @@ class ElementwiseKernel:
             indices = _indices(range, slice, count)
             count, start, step = len(indices), indices.start, indices.step
         if count:
-            blocks = min(-(-count // _THREADS), _MOST_BLOCKS)
-            function._converting_call(blocks, _THREADS, stream, *args, count, start, step)
+            blocks = map_blocks(count)
+            function._converting_call(blocks, MAP_THREADS, stream, *args, count, start, step)
+        if is_whole and function is not self._latest:
+            slow_path = functools.partial(ElementwiseKernel._call, self)
+            self._latest, vars(self)["_call"] = function, function._fast("elementwise", slow_path)
 
 
 def _indices(given: slice | None, clipped: slice | None, size: int) -> range:

@@ -35,7 +35,7 @@ any, all = GPUArray.any, GPUArray.all
 def zeros(
     shape: Any, dtype: DTypeLike = np.float64, allocator: Allocator | None = None, order: str = "C"
 ) -> GPUArray:
-    return GPUArray(shape, dtype, allocator, order=order).fill(0)
+    return GPUArray(shape, dtype, allocator, order=order)._zeroed()
 
 
 def ones(
@@ -45,7 +45,7 @@ def ones(
 
 
 def zeros_like(other_ary: Any, dtype: DTypeLike | None = None, order: str = "K") -> GPUArray:
-    return empty_like(other_ary, dtype, order).fill(0)
+    return empty_like(other_ary, dtype, order)._zeroed()
 
 
 def ones_like(other_ary: Any, dtype: DTypeLike | None = None, order: str = "K") -> GPUArray:

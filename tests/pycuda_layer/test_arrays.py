@@ -1,5 +1,6 @@
 """`pycuda.gpuarray`, and the modules that compute with its arrays, against NumPy."""
 
+import itertools
 import math
 import pickle
 
@@ -8,6 +9,7 @@ import pytest
 from ops.arrays import check
 
 import ctypes_bridge as cb
+from ctypes_bridge.ops import assignment
 from ctypes_bridge.pycuda import cumath, curandom, gpuarray, tools
 from ctypes_bridge.pycuda import driver as cuda
 from ctypes_bridge.pycuda.compiler import SourceModule
@@ -155,6 +157,24 @@ def test_an_elementwise_kernel():
         shift(2, gpuarray.ones(24), z)
     with pytest.raises(cuda.LogicError, match=r"shift\(\) takes a, x, z, and got 2"):
         shift(x, z)
+    with pytest.raises(RuntimeError, match="needs a contiguous array"):
+        shift(2, x, gpuarray.empty(48, np.float32)[::2])
+    for size, stream in itertools.product((0, 5, 700, 5), (None, cuda.Stream())):
+        host, z = np.arange(size, dtype=np.float32), gpuarray.zeros(701, np.float32)
+        for _ in range(2):  # The first array says how far `i` runs, on the fast path too.
+            shift(3, to_gpu(host), z, stream=stream)
+        check(z.get(), np.pad(3 * np.roll(host, -1), (0, 701 - size)))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("f4", np.nan), ("f4", -0.0), ("i4", -7), ("f8", 0), ("i8", -1)]
+)
+def test_a_fill_that_a_memset_can_do_loads_no_kernel(monkeypatch, dtype, value):
+    """A program that has allocated all of a GPU's memory has no room for one."""
+    monkeypatch.delattr(assignment, "fill")
+    whole = to_gpu(np.ones(9, dtype))
+    whole[1:-1].fill(value)
+    assert whole.get().tobytes() == np.array([1, *[value] * 7, 1], dtype).tobytes()
 
 
 @pytest.mark.slow

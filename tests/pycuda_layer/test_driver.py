@@ -324,3 +324,19 @@ def test_a_compile_error_has_the_users_line(backend):
     with pytest.raises(cuda.CompileError, match=r"source.cu.2\b.*oops") as caught:
         SourceModule("\n__global__ void k() { oops; }")
     assert "oops" in caught.value.stderr
+
+
+def test_an_upload_is_checked_after_a_kernel_has_had_the_memory(scale):
+    x = cuda.to_device(HOST)
+    scale(x, x, TWO, FIVE, **WARP)
+    cuda.memcpy_htod(x, np.asfortranarray(np.float32([[6, 7], [8, 9]])))
+    assert cuda.from_device_like(x, HOST).tolist() == [6, 8, 7, 9, 10]
+    with pytest.raises(cuda.LogicError, match="has 20 bytes, and 24 are needed"):
+        cuda.memcpy_htod(x, np.zeros(6, np.float32))
+    with pytest.raises(ValueError, match="not contiguous"):
+        cuda.memcpy_htod(x, HOST[::2])
+    array = gpuarray.to_gpu(HOST)
+    other = array[:].gpudata
+    array.gpudata.free()
+    with pytest.raises(cuda.LogicError, match="was freed"):
+        cuda.memcpy_htod(other, HOST)

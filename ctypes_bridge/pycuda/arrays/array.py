@@ -25,7 +25,7 @@ from .maps import leader_of, mapped
 from .strided import Allocator, StridedMemory
 
 _SCALARS = (int, float, complex, np.number, np.bool_)
-_PREBUILT = frozenset(map(np.dtype, ("f4", "f8", "i4", "i8")))
+_PREBUILT = frozenset(map(np.dtype, ("f8", "i8")))
 
 
 def _operand(value: Any) -> Any:
@@ -189,11 +189,20 @@ class GPUArray(StridedMemory):
         if not layout.flags.forc:
             dense = GPUArray(self.shape, self.dtype).fill(value, stream)
             self._assign(dense, stream)
-        elif layout.dtype in _PREBUILT:  # A launch of ours is quicker than a memset.
-            assignment.fill(data, _element_of(value, layout.dtype), stream=stream)
+            return self
+        element = _element_of(value, layout.dtype)
+        pattern = np.asarray(element, layout.dtype).tobytes()
+        # A memset loads no kernel, and so works in a device that the program has filled.
+        if layout.dtype in _PREBUILT and not transfer.memset_for(pattern):
+            assignment.fill(data, element, stream=stream)
         else:
-            pattern = np.asarray(_element_of(value, layout.dtype), layout.dtype).tobytes()
-            transfer.fill(data._block, data._address, data.nbytes, pattern, stream)
+            transfer.fill(data._block, data._address, layout.form.nbytes, pattern, stream)
+        return self
+
+    def _zeroed(self) -> GPUArray:
+        """Zero a new array, which has no gaps."""
+        data = self._data
+        transfer.fill(data._block, data._address, self._layout.form.nbytes, b"\0", None)
         return self
 
     def mul_add(

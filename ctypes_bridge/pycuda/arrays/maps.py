@@ -54,12 +54,13 @@ def mapped(
     first = operands[0]
     if out is None and stream is None and isinstance(first, StridedMemory):
         # The usual case is one launch: arrays with one layout, and a result that overlaps nothing.
-        layout, block, values, key = first._layout, first._data._block, [], []
-        for each in operands:
+        layout, block, values = first._layout, first._data._block, [first._data]
+        key = [expression, dtype, block.context.backend, layout]
+        for each in operands[1:]:
             is_array = isinstance(each, StridedMemory)
             values.append(each._data if is_array else each)
             key.append(each._layout if is_array else each.dtype)
-        plan = _plan(expression, dtype, block.context.backend, *key)
+        plan = _plan(*key)
         if plan and not (block.tracks_writes and _has_unwritten(values)):
             launch, result = plan
             target = new_array(block.context, result.form)

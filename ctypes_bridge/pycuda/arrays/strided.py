@@ -64,10 +64,10 @@ class StridedMemory(Memory):
             gpudata._note_array(layout.dtype)
 
     def _over(self: _Self, data: DeviceArray, layout: Layout) -> _Self:
-        """A new array of this class over `data`. It skips `__init__`, for speed."""
+        """A new array of this class over `data`. For speed, it makes no further call."""
         array = object.__new__(type(self))
-        array.allocator = self.allocator
-        array._hold(data, layout)
+        array.allocator, array._data, array._layout = self.allocator, data, layout
+        array._views = {} if layout.first else {layout.dtype: data}
         return array
 
     def _result(self: _Self, data: DeviceArray) -> _Self:

@@ -24,7 +24,12 @@ from .memory import DeviceAllocation, mem_alloc, memory_at
 
 
 def memcpy_htod(dest: Any, src: Any) -> None:
-    transfer.upload(*_for_upload(dest, src), None)
+    if type(dest) is DeviceAllocation and type(src) is np.ndarray and src.dtype in dest._views:
+        data = dest._data  # The usual case, for speed: kernels have this dtype from it already.
+        if src.flags.forc and src.nbytes <= data.nbytes:
+            dest._uploaded = None
+            return transfer.upload(data._block, data._address, src, None)
+    return transfer.upload(*_for_upload(dest, src), None)
 
 
 def memcpy_htod_async(dest: Any, src: Any, stream: object = None) -> None:

@@ -48,9 +48,21 @@ _FORMS = {
         "key": "grid, block, stream, shared_size",
         "passed_on": "shared_size=shared_size, ",
     },
+    "elementwise": {
+        "head": "",
+        "keywords": "stream=None, ",
+        "key": "map_blocks(count), MAP_THREADS, stream, 0",
+        "passed_on": "stream=stream, ",
+    },
 }
+# The geometry of an ElementwiseKernel.
+MAP_THREADS, MOST_MAP_BLOCKS = 256, 8192
 _ABSENT = object()
 _INTEGERS = [np.dtype(code) for code in np.typecodes["AllInteger"]]
+
+
+def map_blocks(count: int) -> int:
+    return -(-count // MAP_THREADS) if count < MAP_THREADS * MOST_MAP_BLOCKS else MOST_MAP_BLOCKS
 
 
 def fast_call(
@@ -65,15 +77,24 @@ def fast_call(
         "ABSENT": _ABSENT,
         "ADDRESSES": {int, *(each.type for each in _INTEGERS if each.itemsize == 8)},
         "DOUBTS": (ArgumentError, AttributeError, KeyError, TypeError),
+        "MAP_THREADS": MAP_THREADS,
+        "count": 0,  # With no array to set it, no launcher is found.
         "is_given": functools.partial(operator.is_not, _ABSENT),
         "launchers": launchers,
+        "map_blocks": map_blocks,
         "slow_path": slow_path,
         "takewhile": itertools.takewhile,
     }
-    checks, values = "", ""
-    for i, parameter in enumerate(signature.parameters):
+    checks, values, is_map = "", "", form == "elementwise"
+    parameters = signature.parameters[:-3] if is_map else signature.parameters
+    for i, parameter in enumerate(parameters):
         ctype = parameter.type
-        if ctype.is_address:
+        if ctype.is_address and is_map:
+            names[f"dtype{i}"] = dtype_of(ctype.inner)
+            checks += "" if checks else f" and (count := a{i}._layout.size)"
+            checks += f" and a{i}._layout.flags.forc"
+            values += f"a{i}._views[dtype{i}], "
+        elif ctype.is_address:
             names[f"dtype{i}"] = dtype_of(ctype.inner)
             values += f"int(a{i}) if type(a{i}) in ADDRESSES else a{i}._views[dtype{i}], "
         elif form == "plain":
@@ -86,12 +107,12 @@ def fast_call(
             values += f"int(a{i}), " if alike else f"float(a{i}), " if is_real else f"a{i}, "
         else:
             values += f"a{i}, "
-    places = range(len(signature.parameters))
+    places = range(len(parameters))
     source = _CALL.format(
         parameters="".join(f"a{i}=ABSENT, " for i in places),
         arguments="".join(f"a{i}, " for i in places),
         checks=checks,
-        values=values,
+        values=values + "count, 0, 1" * is_map,  # Its last parameters are the range of `i`.
         **_FORMS[form],
     )
     exec(compile(source, "<pycuda call>", "exec"), names)

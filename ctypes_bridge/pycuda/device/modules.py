@@ -154,8 +154,9 @@ class Function:
             _refuse_texture_references()
         if block is None:
             raise ArgumentError(f"{self._signature} needs a block, as in block=(256, 1, 1).")
-        if time_kernel or any(isinstance(each, ArgumentHandler) for each in args):
-            return self._with_copies(args, time_kernel, grid, block, stream, shared)
+        handlers = [each for each in args if isinstance(each, ArgumentHandler)]
+        if handlers or time_kernel:
+            return self._with_copies(args, handlers, time_kernel, grid, block, stream, shared)
         arguments.check_count(self._signature, len(args))
         packed = tuple(
             arguments.packed_dtype(self._signature, parameter, value)
@@ -166,15 +167,20 @@ class Function:
         return None
 
     def _with_copies(
-        self, args: Sequence[Any], waits: bool, grid: Any, block: Any, stream: object, shared: int
+        self,
+        args: Sequence[Any],
+        handlers: Sequence[ArgumentHandler],
+        waits: bool,
+        grid: Any,
+        block: Any,
+        stream: object,
+        shared: int,
     ) -> float | None:
         """Launch between the copies of any handlers. If it `waits`, the result is the seconds."""
-        given, handlers, seconds = list(args), [], None
-        for place, each in enumerate(args):
-            if isinstance(each, ArgumentHandler):
-                each.pre_call(stream)
-                given[place] = each.get_device_alloc()
-                handlers.append(each)
+        for handler in handlers:
+            handler.pre_call(stream)
+        given = [x.get_device_alloc() if isinstance(x, ArgumentHandler) else x for x in args]
+        seconds = None
         if waits:
             synchronize()
             start = time.perf_counter()
