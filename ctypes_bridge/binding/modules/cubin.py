@@ -6,7 +6,7 @@ import ctypes
 import functools
 import operator
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +20,8 @@ from ...errors import CudaError
 from ...runtime.device import faults
 from ...runtime.device.selection import GPU
 from ...runtime.driver import attributes as cu
-from .checks.cubin import CubinChecks, Route
-from .checks.kernel import (
-    COOPERATIVE,
-    LAUNCH_ATTRIBUTE,
-    LAUNCH_CONFIG,
-    PLAIN_FOR_GOOD,
-    CheckedKernel,
-    twins_in_use,
-)
-from .checks.policy import Ruling
+from .checks.cubin import CubinChecks, Route, Submission
+from .checks.kernel import COOPERATIVE, LAUNCH_ATTRIBUTE, LAUNCH_CONFIG, CheckedKernel, twins_in_use
 from .checks.wording import Subject
 from .module import Entry, Module
 
@@ -40,12 +32,11 @@ _HEADER_SIZE = packet.HEADER.size
 
 _COOPERATIVE = ctypes.create_string_buffer(LAUNCH_ATTRIBUTE.pack(COOPERATIVE, 1))
 
-# How to repeat a launch, for as long as an inbox's `watched` has these bytes: a function, and its
-# arguments. A plain tuple unpacks fastest.
-_Plan = tuple[Any, bytes, Callable[..., int], tuple[Any, ...]]
-_NO_PLAN: _Plan = ctypes.create_string_buffer(1), b"", int, ()
+# How to repeat a launch, while its route holds and it has these arrays. None stands for any arrays.
+# A plain tuple unpacks fastest.
+_Plan = tuple[Any, bytes, Slices | None, Submission]
+_NO_PLAN: _Plan = ctypes.create_string_buffer(1), b"", None, (int, ())
 _MOST_PLANS = 1024
-_FOR_GOOD = Ruling.PLAIN_ALWAYS, Ruling.CHECK_ALWAYS
 
 
 class Images:
@@ -110,8 +101,8 @@ class _Scratch(threading.local):
         self.routes: dict[tuple[bytes, int], Route] = {}
         self.plans: dict[Hashable, _Plan] = {}
         context = ctypes.c_uint64()
-        key_of = checks.deciding_part if checks else operator.itemgetter(slice(_HEADER_SIZE))
-        self.parts = copy, context, ctypes.byref(context), self.plans, key_of, checks
+        key_of = operator.itemgetter(*checks.deciding_parts if checks else [slice(_HEADER_SIZE)])
+        self.parts = copy, context, ctypes.byref(context), self.plans, key_of
 
 
 class _Entry:
@@ -132,31 +123,28 @@ class _Entry:
         return function
 
     def launch(self, call: bytes, slices: Slices, result: None) -> int:
-        copy, context, to_context, plans, key_of, checks = self._scratch.parts
-        current = 0 if self._context_id(None, to_context) else context.value
-        key = key_of(call), current, checks and slices
-        watched, expected, function, arguments = plans.get(key, _NO_PLAN)
+        copy, context, to_context, plans, key_of = self._scratch.parts
+        key = key_of(call), 0 if self._context_id(None, to_context) else context.value
+        watched, expected, arrays, (function, arguments) = plans.get(key, _NO_PLAN)
         copy.raw = call
-        if watched.raw != expected:
-            return self._launch_and_plan(call, slices, current, key)
-        status: int = function(*arguments)
-        return status
+        if watched.raw != expected or (arrays is not None and arrays != slices):
+            return self._launch_and_plan(call, slices, key)
+        return function(*arguments)
 
-    def _launch_and_plan(self, call: bytes, slices: Slices, context: int, key: Hashable) -> int:
-        faults.raise_reported_fault()
-        scratch, header = self._scratch, (call[:_HEADER_SIZE], context)
-        if (route := scratch.routes.get(header) or self._route(*header)) is None:
-            return packet.DECLINED
-        checks, watched = scratch.checks, route.inbox.watched
-        before = watched.raw
-        answer = checks.offer(call, slices, route) if checks else PLAIN_FOR_GOOD
-        if answer is PLAIN_FOR_GOOD or answer.verdict.ruling in _FOR_GOOD:
-            if len(scratch.plans) >= _MOST_PLANS:
-                scratch.plans.clear()
-            repeat = checks.repeater(answer, route) if checks and answer.twin else None
-            how = (repeat, ()) if repeat else (route.submit, route.arguments)
-            scratch.plans[key] = watched, faults.without_report(before), *how
-        return 0 if answer.twin else route.submit(*route.arguments)
+    def _launch_and_plan(self, call: bytes, slices: Slices, key: tuple[Hashable, int]) -> int:
+        scratch, header = self._scratch, (call[:_HEADER_SIZE], key[1])
+        route, checks, plans = scratch.routes.get(header), scratch.checks, scratch.plans
+        if route is None or route.watched.raw != route.expected:
+            faults.raise_reported_fault()
+            if (route := self._route(*header)) is None:
+                return packet.DECLINED
+        how, is_for_good = checks.decide(call, slices, route) if checks else (route.plain, True)
+        if is_for_good:
+            if len(plans) >= _MOST_PLANS:
+                plans.clear()
+            plans[key] = route.watched, route.expected, slices if checks else None, how
+        function, arguments = how
+        return function(*arguments)
 
     def _route(self, header: bytes, context: int) -> Route | None:
         """None if packets with this header are for another context."""
@@ -172,8 +160,8 @@ class _Entry:
         if len(scratch.routes) >= _MOST_PLANS:
             scratch.routes.clear()
         geometry = LAUNCH_CONFIG.pack(*sizes, shared, 0, *attributes)
-        submit = GPU.driver.functions["cuLaunchKernelEx"]
-        route = Route(context, function, geometry, stream, submit, arguments, inbox)
+        plain = GPU.driver.functions["cuLaunchKernelEx"], arguments
+        route = Route(context, function, geometry, stream, plain, inbox.watched, inbox.when_empty())
         scratch.routes[header, context] = route
         return route
 

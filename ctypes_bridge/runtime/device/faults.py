@@ -78,6 +78,10 @@ class Inbox:
         self._addresses: tuple[int, int] | None = None
         self._spare_events: list[int] = []
 
+    def when_empty(self) -> bytes:
+        """What `watched` holds in this generation, while no fault is reported."""
+        return self.watched.raw[:8] + bytes(8)
+
     def expect(self, explanation: Explanation) -> int:
         """Give a launch the number that it reports under."""
         number = next(self._numbers)
@@ -172,11 +176,6 @@ class Run:
                 return None
         with _lock:
             return not self._inbox.page.launch and self._inbox.faults == self._earlier_faults
-
-
-def without_report(watched: bytes) -> bytes:
-    """What an inbox's `watched` holds in the same generation, while no fault is reported."""
-    return watched[:8] + bytes(8)
 
 
 def first_page() -> Page:

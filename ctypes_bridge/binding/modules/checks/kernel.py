@@ -90,6 +90,7 @@ class CheckedKernel:
         self.has_run_clean = self._policy.has_run_clean
         self._loaded: dict[int, _Loaded] = {}
         self._pack_arguments = struct.Struct(f"{len(twin.parameter_sizes) + 1}P").pack
+        self._Checks = ctypes.c_char * (CHECKS.size + EXTENT.size * len(twin.arrays))
 
     def offer(self, launch: Launch) -> Answer:
         """Make a launch if it is to be checked. Otherwise the caller launches the plain kernel."""
@@ -118,7 +119,7 @@ class CheckedKernel:
         if is_crowded and blocks <= _blocks_at_once(launch.function, *each_block):
             return PLAIN_FOR_GOOD
         checks, run = self._checks_for(launch, loaded), faults.Run(loaded.inbox)
-        last = ctypes.create_string_buffer(checks)
+        last = self._Checks.from_buffer_copy(checks)
         arguments = self._pack_arguments(*launch.arguments, ctypes.addressof(last))
         submit = GPU.driver.functions["cuLaunchKernelEx"]
         if submit(launch.configuration, ctypes.c_void_p(loaded.function), arguments, None):

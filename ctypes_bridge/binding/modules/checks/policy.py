@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import enum
 import threading
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -41,7 +42,10 @@ class Verdict(NamedTuple):
     repeats: int = 0
 
 
-@dataclass
+_CHECK_ONCE, _CHECK_ALWAYS = Verdict(Ruling.CHECK_ONCE), Verdict(Ruling.CHECK_ALWAYS)
+
+
+@dataclass(slots=True)
 class _Schedule:
     """When one shape's new values are checked."""
 
@@ -51,26 +55,28 @@ class _Schedule:
 
 
 class Policy:
-    """What is known of one kernel's launches. Each of its tables is bounded."""
+    """What is known of one kernel's launches. Each table is bounded, and drops its oldest row."""
 
     def __init__(self, checks_every_launch: bool) -> None:
         self._checks_every_launch = checks_every_launch
-        self._clean: dict[Hashable, None] = {}
-        self._pending: dict[Hashable, Outcome] = {}
-        self._schedules: dict[Hashable, _Schedule] = {}
+        self._clean: OrderedDict[Hashable, None] = OrderedDict()
+        self._pending: OrderedDict[Hashable, Outcome] = OrderedDict()
+        self._schedules: OrderedDict[Hashable, _Schedule] = OrderedDict()
         self._lock = threading.RLock()
 
     def decide(self, shape: Hashable, values: Hashable) -> Verdict:
         if self._checks_every_launch:
-            return Verdict(Ruling.CHECK_ALWAYS)
+            return _CHECK_ALWAYS
         key = shape, values
         with self._lock:
-            is_pending = key in self._pending
-            if is_pending:
-                self._settle(key)
+            if outcome := self._pending.get(key):
+                if (was_clean := outcome()) is not None:
+                    del self._pending[key]
+                if was_clean:
+                    _remember(self._clean, key, None)
             if key in self._clean:
                 return Verdict(Ruling.PLAIN_ALWAYS)
-            return Verdict(Ruling.CHECK_ONCE) if is_pending else self._for_new_values(shape)
+            return _CHECK_ONCE if outcome else self._for_new_values(shape)
 
     def has_run_clean(self, shape: Hashable, values: Hashable) -> bool:
         return (shape, values) in self._clean
@@ -83,20 +89,13 @@ class Policy:
         with self._lock:
             self._pending[shape, values] = outcome
             if len(self._pending) > MOST_PENDING:
-                oldest = next(iter(self._pending))
-                self._settle(oldest)
-                self._pending.pop(oldest, None)
+                oldest, its_outcome = self._pending.popitem(last=False)
+                if its_outcome():
+                    _remember(self._clean, oldest, None)
 
     def note_fault(self) -> None:
         """The values that follow a faulty one are likely to be faulty too."""
-        self._schedules = {}
-
-    def _settle(self, key: Hashable) -> None:
-        was_clean = self._pending[key]()
-        if was_clean is not None:
-            del self._pending[key]
-        if was_clean:
-            _remember(self._clean, key, None)
+        self._schedules = OrderedDict()
 
     def _for_new_values(self, shape: Hashable) -> Verdict:
         schedule = self._schedules.get(shape) or _remember(self._schedules, shape, _Schedule())
@@ -107,11 +106,11 @@ class Policy:
         if schedule.checked >= FULLY_CHECKED:
             schedule.interval = min(schedule.interval * 5 // 4 + 1, LONGEST_INTERVAL)
             schedule.is_due = False
-        return Verdict(Ruling.CHECK_ONCE)
+        return _CHECK_ONCE
 
 
-def _remember(table: dict[_Key, _Value], key: _Key, value: _Value) -> _Value:
+def _remember(table: OrderedDict[_Key, _Value], key: _Key, value: _Value) -> _Value:
     if len(table) >= MOST_REMEMBERED:
-        del table[next(iter(table))]
+        table.popitem(last=False)
     table[key] = value
     return value

@@ -30,6 +30,17 @@ def test_a_launch_is_checked_until_it_has_run_clean(lib, answers):
     assert answers == [False]
 
 
+@pytest.mark.parametrize("checked", [None, True])
+def test_slices_that_start_at_one_address_keep_their_own_verdicts(build, answers, checked):
+    lib, n = build(checked=checked) if checked else build(), next(sizes)
+    whole, fill = zeros(n + 50), lib.fill[3, 256]
+    for length in [n, n + 50] * 4:
+        fill(whole[:length], n)
+        cb.synchronize()
+    assert answers == [True, True] + [False, False] * (not checked)
+    assert f"element {n - 1} of `out`, which has {n - 1}" in fault_of(fill, whole[: n - 1], n)
+
+
 def test_a_mistake_never_runs_unchecked_before_it_is_raised(lib):
     whole = zeros(2000)
     with pytest.raises(cb.KernelFault):
