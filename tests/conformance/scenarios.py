@@ -17,6 +17,7 @@ OPTIONS = {
     "lambdas": ["--extended-lambda"],
     "thrust": ["--extended-lambda"],
     "modules": ["-lnvrtc", "-lcuda"],
+    "driver_textures": ["-lcuda"],
     "virtual_memory": ["-lcuda"],
 }
 LINKING_THE_DRIVER = [stem for stem, options in OPTIONS.items() if "-lcuda" in options]

@@ -47,14 +47,16 @@ int queue_whole_write(const char* who, const char* verb, const void* start, cuda
 
 // Each launch of a graph makes its allocations anew, at the same addresses, wherever they were
 // freed.
-int queue_allocation(void* start, size_t size, cudaStream_t stream) {
+int queue_allocation(void* start, size_t size, int device, cudaStream_t stream) {
   std::shared_ptr<void> kept;
   if (start && is_capturing(stream)) {
     CB_RUNTIME_OR_OWN(simKeepForGraph)(start, true);
     kept.reset(start, [](void* start) { CB_RUNTIME_OR_OWN(simKeepForGraph)(start, false); });
   }
-  return queue_whole_write("cudaMallocAsync", "allocated", start, stream, [kept, size] {
-    if (kept) CB_RUNTIME(simResize)(kept.get(), size);
+  return queue_whole_write("cudaMallocAsync", "allocated", start, stream, [kept, size, device] {
+    if (!kept) return;
+    CB_RUNTIME(simResize)(kept.get(), size);
+    CB_RUNTIME_OR_OWN(simCountInPool)(kept.get(), &settings_of(device).graph_memory.pool);
   });
 }
 
@@ -88,7 +90,7 @@ cudaError_t cb_sim::allocate_in_stream(void** pointer, size_t size, int device,
     const CurrentDevice owner(device);
     return CB_RUNTIME(simAllocate)(pointer, size, Memory::device);
   }();
-  return note_after_waiting(error ? error : queue_allocation(*pointer, size, stream));
+  return note_after_waiting(error ? error : queue_allocation(*pointer, size, device, stream));
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
@@ -179,7 +181,9 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   const std::shared_ptr<void> kept(pointer, [](void* start) {
     CB_RUNTIME(simRelease)(start, Memory::device);
   });
-  return note(queue_whole_write("cudaFreeAsync", "freed", pointer, stream, [kept] {}));
+  return note(queue_whole_write("cudaFreeAsync", "freed", pointer, stream, [kept] {
+    CB_RUNTIME_OR_OWN(simCountInPool)(kept.get(), nullptr);
+  }));
 }
 
 cudaError_t cudaFreeHost(void* pointer) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "state.h"
+#include "streams/queueing.h"
 
 using namespace cb_sim;
 
@@ -75,7 +76,8 @@ cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t p
                                     cudaStream_t stream) {
   if (const cudaError_t error = check_pool(pool)) return error;
   const cudaError_t error = allocate_in_stream(pointer, size, pool->device, stream);
-  if (!error) CB_RUNTIME_OR_OWN(simCountInPool)(*pointer, pool);
+  // A graph's allocation counts as the graph's, when it runs.
+  if (!error && !is_capturing(stream)) CB_RUNTIME_OR_OWN(simCountInPool)(*pointer, pool);
   return under_own_name(error);
 }
 

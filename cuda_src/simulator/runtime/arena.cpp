@@ -104,8 +104,8 @@ bool Arena::release(char* start, Memory memory) {
   const std::lock_guard lock(lock_);
   const auto found = allocations_.find(start);
   if (found == allocations_.end() || found->second.memory != memory) return false;
+  found->second.leave_pool();
   if (found->second.is_kept) return !std::exchange(found->second.is_freed, true);
-  if (const cudaMemPool_t pool = found->second.pool) pool->used -= found->second.capacity;
   if (owns(start)) {
     used_ -= found->second.capacity;
     const size_t span = span_of(found->second.capacity);
@@ -133,10 +133,15 @@ void Arena::count_in_pool(char* start, cudaMemPool_t pool) {
   const std::lock_guard lock(lock_);
   Entry* const entry = entry_at(start);
   if (!entry) return;
-  entry->pool = pool;
+  entry->leave_pool();
+  if (!(entry->pool = pool)) return;
   pool->used += entry->capacity;
   pool->most_used = std::max(pool->most_used, pool->used);
   pool->most_reserved = std::max(pool->most_reserved, pool->used);
+}
+
+void Arena::Entry::leave_pool() {
+  if (pool) std::exchange(pool, nullptr)->used -= capacity;
 }
 
 Arena::Entry* Arena::entry_at(const char* address) {

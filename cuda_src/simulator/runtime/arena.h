@@ -30,7 +30,7 @@ class Arena {
   char* allocate(size_t size, Memory memory, int device);  // Null when there is no room.
   bool adopt(char* start, size_t size, Memory memory, int device);
   bool release(char* start, Memory memory);
-  void count_in_pool(char* start, cudaMemPool_t pool);  // Until it is released.
+  void count_in_pool(char* start, cudaMemPool_t pool);  // Until its release, or another call.
   bool find(const char* address, Allocation& found);
 
   // While a graph keeps an allocation, releasing it only marks it as freed, so that the graph's
@@ -65,6 +65,7 @@ class Arena {
     cudaMemPool_t pool = nullptr;
     bool is_kept = false;
 
+    void leave_pool();
     void forget_writes();
     void set_written(size_t offset, size_t count, bool is_written);
   };

@@ -17,6 +17,12 @@ struct CUmemPoolHandle_st {
 
 namespace cb_sim {
 
+// What graphs have allocated as they ran. The pool's `most_used` starts anew at each trim.
+struct GraphMemory {
+  CUmemPoolHandle_st pool;
+  unsigned long long most_used_before_trim = 0, most_reserved_before_trim = 0;
+};
+
 struct Settings {
   size_t limits[7] = {1024, 8650752, 8 << 20, 2, 2048, 64, 0};  // By cudaLimit.
   unsigned flags = cudaDeviceMapHost;
@@ -30,6 +36,8 @@ struct Settings {
   // Kernels update these atomically.
   size_t heap_bytes_in_use = 0;
   bool has_used_heap = false;
+
+  GraphMemory graph_memory;
 };
 
 }  // namespace cb_sim

@@ -1,4 +1,4 @@
-"""NVRTC, and the driver's modules and virtual memory, from C++."""
+"""NVRTC, and the driver's modules, textures and virtual memory, from C++."""
 
 import pytest
 from conformance.scenarios import library, run_scenario, scenarios_in
@@ -10,11 +10,29 @@ pytestmark = pytest.mark.slow
 
 
 @ignoring_reasons
-@scenarios_in("modules", "virtual_memory")
+@scenarios_in("modules", "driver_textures", "virtual_memory")
 def test_scenario(backend, stem, name):
     if backend == "gpu":
         folders_with("nvrtc.h")
     run_scenario(stem, name, backend, checked=backend == "sim")
+
+
+def test_an_array_and_its_copies_are_checked(sim):
+    lib, rows = library("driver_textures", "sim", True), cb.full(4, 7, "f4")
+    lib.fetch_after_copying(rows, 2, out := cb.zeros(1, "f4"))
+    assert out.get() == 7
+    with pytest.raises(cb.KernelFault, match="fetch_second_row.* nothing had written"):
+        lib.fetch_after_copying(rows, 1, out)
+    with pytest.raises(cb.Error, match="cuMemcpy2D"):
+        lib.fetch_after_copying(cb.zeros(3, "f4"), 2, out)
+
+
+@pytest.mark.parametrize(
+    ("format_", "flags", "feature"), [(0xB0, 0, "a packed format"), (0x20, 0x40, "a sparse")]
+)
+def test_lacking_arrays_are_named(sim, format_, flags, feature):
+    with pytest.raises(cb.KernelFault, match=f"cuArray3DCreate was asked for {feature}"):
+        library("driver_textures", "sim", True).create_array(format_, flags)
 
 
 def test_mapped_memory_is_checked(sim):

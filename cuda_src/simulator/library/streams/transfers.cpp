@@ -12,11 +12,6 @@ CopyRules copy_rules() { return {CB_RUNTIME(simFind), CB_RUNTIME(simGetArena)}; 
 
 size_t row_count(cudaExtent extent) { return extent.width ? extent.height * extent.depth : 0; }
 
-char* row_of(Rows rows, cudaExtent extent, size_t row) {
-  return static_cast<char*>(const_cast<void*>(rows.start)) + row % extent.height * rows.pitch +
-         row / extent.height * rows.slice_pitch;
-}
-
 size_t span_of(Rows rows, cudaExtent extent) {
   return row_of(rows, extent, row_count(extent) - 1) + extent.width - row_of(rows, extent, 0);
 }

@@ -30,6 +30,11 @@ struct Rows {
   size_t pitch = SIZE_MAX, slice_pitch = 0;
 };
 
+inline char* row_of(Rows rows, cudaExtent extent, size_t row) {
+  return static_cast<char*>(const_cast<void*>(rows.start)) + row % extent.height * rows.pitch +
+         row / extent.height * rows.slice_pitch;
+}
+
 // If any row is refused, none is written.
 cudaError_t copy_rows(const Request& request, Rows to, Rows from, cudaExtent extent,
                       cudaMemcpyKind kind);

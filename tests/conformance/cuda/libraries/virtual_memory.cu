@@ -73,6 +73,20 @@ SCENARIO(sizes_are_whole_granules) {
   EXPECT(range.map(0, range.create()), CUDA_ERROR_INVALID_VALUE);
 }
 
+SCENARIO(compressible_memory_holds_any_values) {
+  Reserved range;
+  int is_supported = 0;
+  cuDeviceGetAttribute(&is_supported, CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, 0);
+  range.properties.allocFlags.compressionType = is_supported ? CU_MEM_ALLOCATION_COMP_GENERIC : 0;
+  const CUmemGenericAllocationHandle handle = range.create();
+  CUmemAllocationProp granted = {};
+  cuMemGetAllocationPropertiesFromHandle(&granted, handle);
+  EXPECT(granted.allocFlags.compressionType, range.properties.allocFlags.compressionType);
+  EXPECT_OK(range.map(0, handle));
+  number<<<1, 4>>>(range.at(0));
+  EXPECT(read(range.at(0) + 3), 3);
+}
+
 // Only the simulator runs this. Of the granules, 0 and 1 are mapped, and 0 starts with values.
 extern "C" void add_one_in(int index) {
   const Reserved range;

@@ -92,6 +92,51 @@ SCENARIO(nodes_that_allocate_fill_copy_and_call_the_host) {
   cudaFreeHost(host);
 }
 
+static size_t graph_memory(cudaGraphMemAttributeType name) {
+  size_t bytes = 1;
+  cudaDeviceGetGraphMemAttribute(0, name, &bytes);
+  return bytes;
+}
+
+// Launches a graph that allocates, and returns the memory, unless the graph frees it too.
+static void* run_allocation(size_t size, bool frees) {
+  Stream stream;
+  void* memory;
+  cudaGraph_t graph;
+  cudaGraphExec_t runnable;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaMallocAsync(&memory, size, stream);
+  if (frees) cudaFreeAsync(memory, stream);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&runnable, graph);
+  cudaGraphLaunch(runnable, stream);
+  cudaStreamSynchronize(stream);
+  cudaGraphExecDestroy(runnable);
+  cudaGraphDestroy(graph);
+  return frees ? nullptr : memory;
+}
+
+SCENARIO(graphs_share_their_memory_until_it_is_trimmed) {
+  const size_t size = 64 << 20;  // A GPU reserves in large steps.
+  size_t zero = 0;
+  EXPECT_OK(cudaDeviceGraphMemTrim(0));
+  EXPECT_OK(cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrReservedMemHigh, &zero));
+  const size_t before = graph_memory(cudaGraphMemAttrReservedMemCurrent);
+  run_allocation(size, true);
+  void* const kept = run_allocation(size, false);
+  EXPECT(graph_memory(cudaGraphMemAttrReservedMemCurrent) - before, size);
+  run_allocation(size, true);
+  EXPECT(graph_memory(cudaGraphMemAttrReservedMemCurrent) - before, 2 * size);
+  cudaDeviceGraphMemTrim(0);
+  EXPECT(graph_memory(cudaGraphMemAttrUsedMemCurrent) - before, size);
+  cudaFree(kept);
+  cudaDeviceGraphMemTrim(0);
+  EXPECT(graph_memory(cudaGraphMemAttrReservedMemCurrent), before);
+  EXPECT(graph_memory(cudaGraphMemAttrReservedMemHigh) - before, 2 * size);
+  EXPECT_ERROR(cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrUsedMemCurrent, &zero),
+               cudaErrorInvalidValue);
+}
+
 SCENARIO(each_launch_allocates_again_what_was_freed_outside_its_graph) {
   Stream stream;
   int* number;

@@ -49,6 +49,13 @@ cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNo
                                                 const cudaGraphEdgeData* edges, size_t count,
                                                 unsigned flags CB_DEFAULT(0));
 
+// The memory of graphs' allocations
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, enum cudaGraphMemAttributeType name,
+                                           void* value);
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, enum cudaGraphMemAttributeType name,
+                                           void* value);
+cudaError_t cudaDeviceGraphMemTrim(int device);
+
 // Batched copies
 cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const size_t* sizes,
                                  size_t count, struct cudaMemcpyAttributes* attributes,
