@@ -58,11 +58,8 @@ class Phases:
             each.endswith(".ptx") for each in outputs
         ) > 0 and not any(each[0].startswith("-") for each in self._rest)
 
-    def run(self, toolkit: str, system_dirs: tuple[str, ...], runs_ahead: bool) -> list[Twin]:
-        """Compile, and return the twins' facts. Each PTX file is left as nvcc would leave it.
-
-        With `runs_ahead`, no front end waits for another, which pays for heavy headers.
-        """
+    def run(self, toolkit: str, system_dirs: tuple[str, ...]) -> list[Twin]:
+        """Compile, and return the twins' facts. Each PTX file is left as nvcc would leave it."""
         pairs = zip(self._preprocessors, self.rules, strict=True)
         self._run_together([[*each, "-MD", "-MF", rule] for each, rule in pairs])
         wants_lines = _LINES in self._compilers[0]
@@ -70,7 +67,7 @@ class Phases:
             each.insert(1, _LINES)
         first = [each for each in self._front_ends if _MAKES_ID in each]
         later = [each for each in self._front_ends if each not in first]
-        if runs_ahead and len(first) == 1 and all(_ID_FILE in each for each in self._front_ends):
+        if len(first) == 1 and all(_ID_FILE in each for each in self._front_ends):
             later = self._run_ahead(first[0], later)
         else:
             self._run_together(first)

@@ -194,8 +194,7 @@ class NvccSteps:
         phases = Phases([*command, "-c", source, "-o", output], self.directory)
         if phases.are_usual:
             system_dirs = (*self.system_dirs, "/usr/include/", "/usr/lib/")
-            is_extension = self.staged.sources.is_extension
-            self.twins[source] = phases.run(self.toolkit, system_dirs, is_extension)
+            self.twins[source] = phases.run(self.toolkit, system_dirs)
             self.read_files.add(TWIN_REPORT)
             for rule in phases.rules:
                 self._note_dependencies(rule)
