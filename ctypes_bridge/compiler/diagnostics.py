@@ -90,26 +90,24 @@ def summarize(log: str, texts: Mapping[str, str], fallback: str | None = None) -
     """
     if "No space left on device" in log:
         return "The disk is full. Free some space, or set CTYPES_BRIDGE_CACHE to another disk."
-    errors = errors_in(log)
-    for file, line in errors[0].places + errors[0].includers if errors else ():
+    if not (errors := errors_in(log)):
+        return fallback or _tool_error(log)
+    complaint = _undefined(errors[0].text) or errors[0].text
+    for file, line in errors[0].places + errors[0].includers:
         if (name := os.path.normpath(file)) in texts:
             pasted = pasted_character(texts[name])
-            line, text = pasted if pasted and pasted[0] <= line else (line, errors[0].text)
+            line, text = pasted if pasted and pasted[0] <= line else (line, complaint)
             code = texts[name].split("\n")[line - 1 : line]
             is_included = any("ctypes_bridge.h" in each for each in texts.values())
             if not is_included and (macro := _ANNOTATION.search("".join(code))):
                 text = f"{macro[0]} is not defined. Add #include <ctypes_bridge.h>."
-            text = removed_reference("".join(code), text) or _undefined(text) or text
+            text = removed_reference("".join(code), text) or text
             text = refused_name("".join(code), text, log, texts.values()) or text
             return "\n    ".join(
                 [f"{name}:{line}: error: {text}", *(c.strip()[:200] for c in code)]
             )
-    if fallback:
-        return fallback
-    if errors:
-        place = "".join(f"{file}:{line}: " for file, line in errors[0].places[:1])
-        return f"{place}error: {_undefined(errors[0].text) or errors[0].text}"
-    return _tool_error(log)
+    place = "".join(f"{file}:{line}: " for file, line in errors[0].places[:1])
+    return fallback or f"{place}error: {complaint}"
 
 
 def removed_reference(code: str, complaint: str) -> str | None:

@@ -42,17 +42,17 @@ _STANDARD_HEADERS = {
     "unordered_set": "unordered_set",
     "variant": "variant",
 }
-# An iterator's namespace finds these with no `std::`. <vector> has `min` and `max` of two values.
-_OF_ALGORITHM = re.compile(
-    r"(?<![\w.])((all|any|none)_of|\w*(sort|partition|permutation)\w*|\w+_(element|heap|bound)"
-    r"|(adjacent_)?find\w*|(binary_)?search(_n)?|(inplace_)?merge|(random_)?shuffle|is_heap_until"
+# These are used with no `std::`. <vector> already has `min` and `max` of two values.
+_BARE_USES = {
+    "algorithm": r"(?<![\w.])((all|any|none)_of|\w*(sort|partition|permutation)\w*"
+    r"|\w+_(element|heap|bound)|(adjacent_)?find\w*|(binary_)?search(_n)?|(inplace_)?merge"
     r"|(copy|count|fill|for_each|generate|remove|replace|reverse|rotate|unique)(_copy)?(_if|_n)?"
     r"|set_(union|intersection|\w*difference)|(copy|move)_backward|swap_ranges"
-    r"|shift_(left|right)|equal_range"
+    r"|(random_)?shuffle|is_heap_until|shift_(left|right)|equal_range"
     r"|clamp|includes|iter_swap|lexicographical_compare|minmax|mismatch|sample|transform)\s*[(<;]"
-    r"|\b(min|max)\s*(<.*>)?\s*\(\s*\{|\binitializer_list\b|\branges::"
-)
-_OF_CUDA_H = re.compile(r"\b(CUDA_VERSION|CU(result|device|deviceptr|stream|tensorMap))\b")
+    r"|\b(min|max)\s*(<.*>)?\s*\(\s*\{|\binitializer_list\b|\branges::",
+    "cuda.h": r"\b(CUDA_VERSION|CU(result|device|deviceptr|stream|tensorMap))\b",
+}
 
 # How GCC, clang and nvcc's front end say that a class or a namespace lacks a name.
 _QUOTED = r"""['"\u2018](?:const |class |struct )*(?P<{}>[\w:]+)(?:<.*?>)?\W"""
@@ -85,13 +85,12 @@ def has_our_header(included: Iterable[Path]) -> bool:
 def write_stand_ins(folder: Path, other_headers: Collection[str], text: str) -> None:
     """Write a header for each of those that are PyTorch's. `text` is all of the user's code."""
     prefix = "" if "using namespace std" in text else "std::"
+    uses = {header: rf"\b{prefix}({names})\b" for header, names in _STANDARD_HEADERS.items()}
     standard = [
         f"#include <{header}>"
-        for header, names in _STANDARD_HEADERS.items()
-        if re.search(rf"\b{prefix}({names})\b", text)
+        for header, use in (uses | _BARE_USES).items()
+        if re.search(use, text)
     ]
-    standard += ["#include <algorithm>"] * bool(_OF_ALGORITHM.search(text))
-    standard += ["#include <cuda.h>"] * bool(_OF_CUDA_H.search(text))
     # An unknown macro's own name is the error, and not the `scalar_t` that it would have defined.
     dispatchers = (each for each in _lacking_macros(text, text) if each.startswith("AT_DISPATCH"))
     refusals = [f"#define {each}(...) {each}" for each in dispatchers]
