@@ -6,9 +6,9 @@ import os
 import pickle
 import re
 import sys
-import time
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -411,14 +411,16 @@ def test_a_budget_bounds_a_search_of_billions(backend, runs, monkeypatch):
     terminal = io.StringIO()
     terminal.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", terminal)
-    start = time.monotonic()
-    found = tune_sums(None, space=space, launch=launch, budget=4, quiet=False)
-    assert time.monotonic() - start < 30 and len(found.variants) > 1 and not found.is_complete
+    clock = SimpleNamespace(monotonic=lambda: 100.0 * len(runs))  # Each run takes 100 seconds.
+    for module in ("api", "search", "progress"):
+        monkeypatch.setattr(f"ctypes_bridge.tuning.{module}.time", clock)
+    found = tune_sums(None, space=space, launch=launch, budget=950, quiet=False)
+    assert 5 < len(found.variants) <= 10 and not found.is_complete
     assert re.search(
         r"\rTuning sums: \d+ tried, best .*within the budget", terminal.getvalue(), re.S
     )
     runs.clear()
-    assert len(tune_sums(None, space=space, launch=launch, budget=4).variants) == len(
+    assert len(tune_sums(None, space=space, launch=launch, budget=950).variants) == len(
         found.variants
     )
     assert len(runs) == 1
