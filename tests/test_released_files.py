@@ -1,5 +1,6 @@
 """What a release stored opens in this one. The release itself, from the git history, writes it."""
 
+import ctypes
 import io
 import pickle
 import pickletools
@@ -13,7 +14,10 @@ from conftest import ROOT
 import ctypes_bridge as cb
 from ctypes_bridge import pickles
 
-RELEASES = {"0.1.0": "9b85b13"}
+RELEASES = [  # Each one's commit, and the format of its libraries.
+    pytest.param("9b85b13", 1, id="0.1.0"),
+    pytest.param("594fb46", 2, id="0.2.0"),
+]
 
 STORE = '''
 import sys, pickle, numpy as np, ctypes_bridge as cb
@@ -52,6 +56,39 @@ with open(f"{sys.argv[1]}/stored.pickle", "wb") as file:
     pickle.dump(stored, file)
 '''
 
+STORE_SINCE_FORMAT_2 = '''
+import ctypes
+from ctypes_bridge.pycuda import gpuarray
+more = cb.compile(source="""#include <torch/extension.h>
+__device__ int step = 1;
+template <class T> __global__ void add(T* x) { x[threadIdx.x] += step; }
+__global__ void twice(float* x) { x[threadIdx.x] *= 2; }
+namespace shapes { int area(int width, int height = 2) { return width * height; } }
+torch::Tensor doubled(torch::Tensor x) {
+  auto y = x.clone();
+  twice<<<1, y.numel()>>>(y.data_ptr<float>());
+  return y;
+}""")
+more.globals["step"] = 4
+more.add[1, 1](cb.zeros(1, np.int32))
+lib.launch_fill.restype = ctypes.c_int
+stored = {
+    "library": more,
+    "launcher": lib.launch_fill,
+    "gpuarray": gpuarray.to_gpu(np.arange(3)),
+    "strided": lang.to_device(np.arange(4).reshape(2, 2).T),
+    "error": cb.TuningError("none passed"),
+    "tuning": cb.tune(
+        source="__global__ void put(int* x) { *x = N; }", kernel="put", space={"N": [1, 2]},
+        launch=lambda p: (1, 1), arguments=(np.int32([0]),), expected={"x": [2]},
+    ),
+}
+if not cb.is_sim():
+    stored["resources"] = lib.fill.resources
+with open(f"{sys.argv[1]}/more.pickle", "wb") as file:
+    pickle.dump(stored, file)
+'''
+
 
 def check_stored(stored):
     x, integers = stored["array"], cb.full(4, 2, np.int32)
@@ -77,9 +114,27 @@ def check_stored(stored):
         assert [each.sectors for each in stored["profile"].lines] == [4]
 
 
+def check_stored_since_format_2(stored):
+    lib, x = stored["library"], cb.zeros(1, np.int32)
+    stored["tuning"].kernel(x)
+    lib.add[1, 1](x)
+    assert (x.item(), lib["shapes::area"](3)) == (6, 6)
+    assert [each.status for each in stored["tuning"].variants] == ["right", "wrong"]
+    assert stored["gpuarray"].get().tolist() == [0, 1, 2]
+    assert stored["strided"].copy_to_host().tolist() == [[0, 2], [1, 3]]
+    assert isinstance(stored["error"], cb.TuningError)
+    assert cb.is_sim() or stored["resources"].registers > 0
+    assert stored["launcher"].restype is ctypes.c_int
+    with pytest.raises(cb.KernelFault, match="wrote element 2 of `x`, which has 2"):
+        stored["launcher"](cb.zeros(2, np.float32), 3)
+        cb.synchronize()
+    torch = pytest.importorskip("torch")
+    assert lib.doubled(torch.ones(2, device="cpu" if cb.is_sim() else "cuda")).tolist() == [2, 2]
+
+
 @pytest.mark.extended
-@pytest.mark.parametrize("commit", RELEASES.values(), ids=RELEASES)
-def test_its_libraries_and_pickles_open(backend, commit, tmp_path, python):
+@pytest.mark.parametrize(("commit", "format"), RELEASES)
+def test_its_libraries_and_pickles_open(backend, commit, format, tmp_path, python):
     archive = ["git", "archive", commit, "ctypes_bridge", "cuda_src"]
     try:
         content = subprocess.run(archive, cwd=ROOT, capture_output=True, check=True).stdout
@@ -90,11 +145,11 @@ def test_its_libraries_and_pickles_open(backend, commit, tmp_path, python):
     with tarfile.open(fileobj=io.BytesIO(content)) as files:
         files.extraction_filter = getattr(tarfile, "data_filter", None)
         files.extractall(release)
-    python(STORE, output, folder=release)
+    python(STORE + (STORE_SINCE_FORMAT_2 if format >= 2 else ""), output, folder=release)
 
     (path,) = (each for each in output.iterdir() if each.suffix in (".so", ".dll", ".dylib"))
     lib, x = cb.load(path), cb.zeros(4, np.float32)
-    assert (lib._module.manifest.format, lib.launch_fill(x, 2)) == (1, 2)
+    assert (lib._module.manifest.format, lib.launch_fill(x, 2)) == (format, 2)
     assert x.get().tolist() == [7, 7, 0, 0]
     stored = (output / "stored.pickle").read_bytes()
     check_stored(pickle.loads(stored))
@@ -105,6 +160,8 @@ def test_its_libraries_and_pickles_open(backend, commit, tmp_path, python):
     ours = {name for name in names if name.startswith("ctypes_bridge")}
     assert ours == {"ctypes_bridge.pickles restore", "ctypes_bridge.errors CudaError"}
     check_stored(pickle.loads(again) | {"type": cb.lang.float32[:, ::1]})
+    if format >= 2:
+        check_stored_since_format_2(pickle.loads((output / "more.pickle").read_bytes()))
 
 
 def test_each_place_in_the_tables_exists():
