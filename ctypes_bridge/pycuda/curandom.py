@@ -1,7 +1,7 @@
 """`pycuda.curandom`: random GPUArrays.
 
-The distributions are PyCUDA's, and the numbers come from Philox. PyCUDA's own sequences depend on
-the card's number of multiprocessors, so a program cannot rely on them.
+The distributions are PyCUDA's, and pseudorandom numbers come from Philox. PyCUDA's own sequences
+depend on the card's number of multiprocessors, so a program cannot rely on them.
 """
 
 from __future__ import annotations
@@ -17,9 +17,19 @@ from ..abi.dtypes import DType
 from ..random import Generator
 from .arrays.array import GPUArray, to_gpu
 from .arrays.c_types import dtype_to_ctype
+from .arrays.generators import GeneratorBase
 from .arrays.maps import mapped
+from .arrays.sobol import (  # noqa: F401
+    ScrambledSobol32RandomNumberGenerator,
+    ScrambledSobol64RandomNumberGenerator,
+    Sobol32RandomNumberGenerator,
+    Sobol64RandomNumberGenerator,
+    direction_vector_set,
+    generate_direction_vectors,
+    generate_scramble_constants32,
+    generate_scramble_constants64,
+)
 from .compiler import SourceModule
-from .device.contexts import Context
 from .device.errors import lacking
 from .device.memory import DeviceAllocation, mem_alloc
 from .elementwise import ElementwiseKernel
@@ -28,7 +38,7 @@ __getattr__ = lacking("pycuda.curandom")
 
 
 def get_curand_version() -> tuple[int, int, int]:
-    """The version of cuRAND whose pseudorandom distributions are here."""
+    """The version of cuRAND whose distributions are here."""
     return 10, 0, 0
 
 
@@ -47,29 +57,17 @@ def seed_getter_unique(N: int) -> GPUArray:
     return to_gpu(_random_seeds(N))
 
 
-def _new(fill: str) -> Callable[..., GPUArray]:
-    """The method that makes an array, and calls the method `fill` on it."""
-
-    def generate(self: Any, shape: Any, dtype: DTypeLike, *more: Any, **named: Any) -> GPUArray:
-        array = GPUArray(shape, dtype)
-        getattr(self, fill)(array, *more, **named)
-        return array
-
-    return generate
-
-
-class XORWOWRandomNumberGenerator:
+class XORWOWRandomNumberGenerator(GeneratorBase):
     """`seed_getter(count)` gives a GPUArray of seeds. Equal seeds give equal numbers."""
 
-    generators_per_block = 1024
     _state_type = "curandStateXORWOW"
 
     def __init__(self, seed_getter: Callable[[int], Any] | None = None, offset: int = 0) -> None:
+        super().__init__()
         count = self.generators_per_block
         self._seeds = (seed_getter or seed_getter_unique)(count).get().astype(np.int32).ravel()
         self._generator = Generator([*self._seeds.view(np.uint32).tolist(), offset])
         self._offset = offset
-        self.block_count = Context.get_device().multiprocessor_count
 
     @functools.cached_property
     def state(self) -> DeviceAllocation:
@@ -80,9 +78,6 @@ class XORWOWRandomNumberGenerator:
         start = module.get_function("start").prepare("PPQ")
         start.prepared_call(self.block_count, threads, states, to_gpu(self._seeds), self._offset)
         return states
-
-    def __getattr__(self, name: str) -> Any:
-        return lacking(type(self).__name__)(name)
 
     def fill_uniform(self, data: GPUArray, stream: object = None) -> None:
         _fill_uniform(self._generator, data, stream)
@@ -106,9 +101,6 @@ class XORWOWRandomNumberGenerator:
         """With no `lambda_value`, each element is its own mean."""
         kernel = _poisson(data.dtype, "data[i]" if lambda_value is None else "mean")
         kernel(data, lambda_value or 0, self._generator.spawn_key(), stream=stream)
-
-    gen_uniform, gen_normal = _new("fill_uniform"), _new("fill_normal")
-    gen_log_normal, gen_poisson = _new("fill_log_normal"), _new("fill_poisson")
 
 
 class MRG32k3aRandomNumberGenerator(XORWOWRandomNumberGenerator):

@@ -291,3 +291,35 @@ def test_a_kernel_draws_from_a_generators_state(request):
     generator, out = curandom.XORWOWRandomNumberGenerator(), np.zeros(512, np.float32)
     SourceModule(source).get_function("draw")(generator.state, cuda.Out(out), block=(512, 1, 1))
     assert len(set(out)) > 500 and abs(out.mean() - 0.5) < 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["Sobol32", "ScrambledSobol64"])
+def test_a_sobol_generator(request, kind):
+    if cb.is_sim():
+        request.getfixturevalue("nvidia_headers")
+    make, bits = getattr(curandom, f"{kind}RandomNumberGenerator"), int(kind[-2:])
+    generator, word = make(), f"uint{bits}"
+    dimensions = generator.block_count * generator.generators_per_block
+    points = generator.gen_uniform((8, dimensions), word).get()
+    # In each dimension, the first eight points lie in different eighths.
+    assert (range(8) == np.sort(points >> points.dtype.type(bits - 3), axis=0).T).all()
+    if kind == "Sobol32":
+        assert (points[:4, :2].T / 2**32).tolist() == [[0, 0.5, 0.75, 0.25], [0, 0.5, 0.25, 0.75]]
+    else:
+        check(points[0], curandom.generate_scramble_constants64(dimensions).get())
+    later = make(offset=2)
+    later.call_skip_ahead(3)
+    np.testing.assert_allclose(later.gen_uniform(9, "f4").get(), points[5, :9] / 2**bits, atol=1e-6)
+
+    generator.call_skip_ahead(1000)
+    logs = np.log(generator.gen_log_normal(20_000, np.float64, 3, 2).get())
+    assert abs(logs.mean() - 3) < 0.1 and abs(logs.std() - 2) < 0.1
+    assert abs(generator.gen_normal(20_000, np.float32).get().std() - 1) < 0.05
+    means = gpuarray.empty(20_000, np.float32).fill(30)
+    generator.fill_poisson(means)
+    assert abs(means.get().mean() - 30) < 1 and abs(means.get().var() - 30) < 5
+    with pytest.raises(cuda.LogicError, match="draws no int32 from this distribution"):
+        generator.gen_normal(4, np.int32)
+    with pytest.raises(cuda.LogicError, match=f"dir_vector must be a GPUArray of {word}"):
+        make(curandom.generate_direction_vectors(3))
