@@ -12,8 +12,11 @@ from ..build_directory import as_bytes
 from .api import Compiled, NvrtcApi
 
 # NVRTC copies an `asm` statement into its PTX unread. This one ends the kernel that it stands in,
-# and starts another for the rest of that kernel's text.
-_SOURCE = 'extern "C" __global__ void cb_first() {{ asm(R"ptx(}}{}\n.entry cb_last() {{)ptx"); }}'
+# and starts an unused function for the rest of that kernel's text.
+_SOURCE = """extern "C" __attribute__((global)) void cb_first() {{ asm(R"ptx(}}{}
+.func cb_last() {{)ptx"); }}"""
+# That needs none of CUDA's declarations. With their include guard set, NVRTC skips them.
+_NO_DECLARATIONS = "-D__CUDA_RUNTIME_H__"
 LINE_OPTIONS = re.compile(r"--?(lineinfo|generate-line-info)")
 
 
@@ -24,4 +27,4 @@ def assemble(api: NvrtcApi, ptx: str, name: str, options: Sequence[str]) -> Comp
     own = [
         "--ptxas-options=-lineinfo" if LINE_OPTIONS.fullmatch(each) else each for each in options
     ]
-    return api.compile(as_bytes(_SOURCE.format(statements)), name, own, ())
+    return api.compile(as_bytes(_SOURCE.format(statements)), name, [*own, _NO_DECLARATIONS], ())

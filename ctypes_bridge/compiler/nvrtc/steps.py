@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import re
 import shlex
@@ -58,6 +59,10 @@ _REFUSED = re.compile(r"--?((pre-)?include|optf|dlto|dlink-time-opt|optix-ir|dc$
 _FOR_DEBUGGING = {"-G", "--device-debug"}
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*([<"])([^>"\n]+)')
 
+# Those of ours that a source may get without naming them.
+_OWN_HEADERS = [
+    f"ctypes_bridge/{x}.h" for x in ("nvrtc_wrapper", "nvrtc_c_library", "msvc_keywords")
+]
 # NVRTC has no C headers. Each of these names becomes an include of nvrtc_c_library.h.
 _C_HEADERS = ("assert", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string")
 # Every name that -minimal leaves out has one of these, and a macro may name any header.
@@ -107,8 +112,9 @@ class NvrtcSteps:
         self.options += ["--no-cache"] * (self.api.version >= (12, 9))
         self.options += ["-minimal"] * (self.api.version >= (12, 4) and _is_plain(recipe, staged))
 
-        reached = _toolkit_headers(staged.sources.other_headers, headers)
-        self.read_files = {library, TWIN_REPORT, *reached, *INCLUDE.rglob("*.h")}
+        named = staged.sources.other_headers
+        ours = _headers_reached([*_OWN_HEADERS, *named], [INCLUDE])
+        self.read_files = {library, TWIN_REPORT, *ours, *_headers_reached(named, headers)}
 
     def preprocess(self, source: str, choices: UnitChoices) -> str:
         def log_of(questions: str) -> str:
@@ -162,10 +168,12 @@ class NvrtcSteps:
         wants_lines = any(map(LINE_OPTIONS.fullmatch, self.options))
         target, *others = self.options
         to_ptx = [target.replace("sm_", "compute_"), *others, *["-lineinfo"] * (not wants_lines)]
-        with Workers(1) as worker:  # The import takes about as long as NVRTC does.
-            run = worker.submit(self._run, text, name, addresses, to_ptx)
-            from ..ptx.twins.build import assemble_with_twins, parallel_assembly
-        compiled = run.result()
+        # The import takes about as long as NVRTC does. Both runs stay on this thread, so that the
+        # second reuses the memory of the first.
+        with Workers(1) as worker:
+            worker.submit(importlib.import_module, "..ptx.twins.build", __package__)
+            compiled = self._run(text, name, addresses, to_ptx)
+        from ..ptx.twins.build import assemble_with_twins, parallel_assembly
 
         def assemble_module(plain: Sequence[str], additions: Sequence[str]) -> str:
             nonlocal compiled
@@ -221,8 +229,8 @@ def _c_library(directory: BuildDirectory) -> Path:
     return folder
 
 
-def _toolkit_headers(names: Iterable[str], folders: Sequence[Path]) -> set[Path]:
-    """The toolkit's headers that `names` may include, as NVRTC does not list the files it reads."""
+def _headers_reached(names: Iterable[str], folders: Sequence[Path]) -> set[Path]:
+    """The folders' headers that `names` may include, as NVRTC does not list the files it reads."""
     reached: set[str] = set()
     pending = [(name, list(map(str, folders))) for name in names]
     for name, places in pending:  # The list grows as headers are found.
