@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import subprocess
 import sys
@@ -19,13 +20,16 @@ from ctypes_bridge.compiler.nvcc.toolkit import find_nvcc
 SOURCE = Path(__file__).with_name("launch.cu")
 ROUNDS = 3
 BUDGETS_MS = {"cached budget": 30, "first call's budget": 1000, "first kernel's budget": 3000}
+FIRST_SUMS = {"first cb.ops.sum, on the simulator": True}
+if cb.has_gpu():
+    FIRST_SUMS["first cb.ops.sum, on the GPU"] = False
 
 TARGETS = [
     Target("import ctypes_bridge", "import numpy", 1.3),
     Target("cold build", "nvcc -shared", 1.5),
     Target("build for the simulator", "nvcc -shared", 0.5),
     Target("cached compile", "cached budget", 1.0),
-    Target("first cb.ops.sum", "first call's budget", 1.0),
+    *(Target(each, "first call's budget", 1.0) for each in FIRST_SUMS),
     Target("first checked kernel", "first kernel's budget", 1.0),
 ]
 
@@ -54,7 +58,6 @@ def main() -> None:
 
     # The prebuilt library is hidden, as in a fresh installation.
     hidden = "import ctypes_bridge.binding.load.loading as it; it.BUILT_LIBRARIES /= 'none'"
-    first_sum = f"{started}; {hidden}; x = cb.zeros(1, 'f4')", "float(cb.ops.sum(x))"
     first_checked = (
         "import os, ctypes_bridge as cb; cb.set_sim(); "
         "os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])",
@@ -73,6 +76,12 @@ def main() -> None:
         def on_empty_cache(setup: str, statement: str) -> float:
             return in_new_process(setup, statement, tempfile.mkdtemp(dir=scratch))
 
+        def first_sum(is_simulated: bool) -> float:
+            setup = (
+                f"{started}; {hidden}; cb.set_sim({is_simulated}); x = cb.to_device([2.0, 4], 'f4')"
+            )
+            return on_empty_cache(setup, "assert float(cb.ops.sum(x)) == 6")
+
         def bare_nvcc() -> float:
             flags = ["-shared", "-Xcompiler", "-fPIC", f"-arch={card}", "-o", "bare.so"]
             start = time.perf_counter()
@@ -86,7 +95,7 @@ def main() -> None:
             "nvcc -shared": bare_nvcc,
             "cold build": lambda: on_empty_cache(started, compile_),
             "build for the simulator": lambda: in_new_process(started, for_simulator, warm),
-            "first cb.ops.sum": lambda: on_empty_cache(*first_sum),
+            **{name: functools.partial(first_sum, each) for name, each in FIRST_SUMS.items()},
             "first checked kernel": lambda: on_empty_cache(*first_checked),
             "cached compile": lambda: in_new_process(
                 f"{started}; {forbid_processes}", compile_, warm
