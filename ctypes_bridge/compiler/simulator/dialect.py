@@ -95,8 +95,12 @@ class Dialect:
 
     @property
     def for_nvidia_code(self) -> list[str]:
-        """CUB has `using A = A<T>;` in classes, which nvcc and clang accept."""
-        return [] if self.is_clang else ["-fms-extensions"]
+        """CUB has `using A = A<T>;` in classes, which nvcc and clang accept.
+
+        GCC would spend a sixth of its time on collecting garbage among so many templates. So it
+        starts that only at 1 GiB.
+        """
+        return [] if self.is_clang else ["-fms-extensions", "--param=ggc-min-heapsize=1048576"]
 
     @property
     def hooks(self) -> list[str]:

@@ -18,6 +18,7 @@ from ..recipe import BINARY_SUFFIXES, Recipe
 from ..retry.attempt import UnitChoices
 from ..search_list import search_list
 from ..sources import Staged, texts_by_name
+from ..workers import Workers
 from . import refusals, struct_copies
 from .dialect import MERGED_READ, Dialect
 from .generated_headers import HEADERS, PRELUDE, write_stand_ins
@@ -33,7 +34,7 @@ from .runtime_objects import own_objects, runtime_parts
 from .tools import has_coverage, is_for_debugger
 from .validation.assembly import Function, functions_in
 from .validation.findings import report
-from .validation.validate import findings_in
+from .validation.validate import Validation
 from .vendor import placeholders
 from .vendor.libraries import VENDOR_HEADERS, holds_nvidias_headers, library_of_file
 from .vendor.nvidia_headers import provide_nvidia_headers
@@ -130,12 +131,11 @@ class CxxSteps:
                 text, host_view, self.system_dirs, is_checked=self.is_checked, passes=passes
             )
         code = with_table(built.text) if self.has_coverage else built.text
-        output = self._compile_text(source, code, command)
-        # Validating would add 40% to a built-in's build, and nvcc itself builds those in CI.
-        if not all(each.parent == KERNELS and is_built_in(each) for each in self.staged.units):
-            self._validate(source, view.unit, output)
         self.notices += view.notices
-        return output
+        # Validating would add 40% to a built-in's build, and nvcc itself builds those in CI.
+        if all(each.parent == KERNELS and is_built_in(each) for each in self.staged.units):
+            return self._compile_text(source, code, command)
+        return self._compile_and_validate(source, code, command, view.unit)
 
     def compile_support(self) -> list[str]:
         return self.own_objects.provide(runtime_parts(self.is_checked))
@@ -183,7 +183,7 @@ class CxxSteps:
             folders += search_list(self.directory, command, ".c")
         return folders
 
-    def _validate(self, source: str, unit: Unit, object_file: str) -> None:
+    def _compile_and_validate(self, source: str, code: str, command: list[str], unit: Unit) -> str:
         """Raise BuildError for what nvcc refuses, and add our own warnings to the transcript."""
 
         def disassemble(text: str) -> dict[str, Function]:
@@ -191,11 +191,13 @@ class CxxSteps:
             self.directory.run([*self.probe_command, name, "-o", f"{source}.s"])
             return functions_in(self.directory.read_text(f"{source}.s"), self.dialect.symbol_prefix)
 
-        findings = findings_in(
-            unit, self.directory.read(object_file), self.recipe.options, disassemble
-        )
+        with Workers(1) as workers:
+            validation = Validation(unit, self.recipe.options, disassemble, workers)
+            output = self._compile_text(source, code, command)
+        findings = validation.findings(self.directory.read(output))
         texts = texts_by_name(self.recipe, self.staged.sources)
         self.directory.transcript.append(report(findings, texts))
+        return output
 
     def _compile_text(self, source: str, preprocessed: str, command: list[str]) -> str:
         name = source + (".i" if source.endswith(".c") else ".ii")

@@ -67,10 +67,11 @@ inline Unit<16> load_strongly(const Unit<16>* place) {
   return value;
 }
 
+// Under GCC, `value[0]` would pass for a merged read, for which the whole file is compiled again.
 inline void store_strongly(Unit<16>* place, Unit<16> value) {
+  [[maybe_unused]] const u64* const given = reinterpret_cast<const u64*>(&value);
   [[maybe_unused]] u64* const halves = reinterpret_cast<u64*>(place);
-  CB_IF_CHECKED(return store_strongly(halves, u64{value[0]}),
-                       store_strongly(halves + 1, u64{value[1]}));
+  CB_IF_CHECKED(return store_strongly(halves, given[0]), store_strongly(halves + 1, given[1]));
   __threadfence();
   *place = value;
 }
