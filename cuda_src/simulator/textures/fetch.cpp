@@ -133,7 +133,8 @@ class Sampler {
     layer_ += face;
   }
 
-  Neighbours along(const Image& image, int axis, bool is_linear) const {
+  __attribute__((always_inline)) Neighbours along(const Image& image, int axis,
+                                                  bool is_linear) const {
     if (axis == 2 && std::min<int>(image.axes(), call_.axes) < 3) return {{layer_}, 0};
     // The hardware takes a line with no layers for an image of one row, and samples its edge. So
     // with a border on that axis, a linear filter gives half of the border's color.
@@ -234,7 +235,8 @@ TexelBytes packed(const Color& color, Channels wanted) {
     const float real = float(color[i]);
     const uint32_t bits = wanted.kind == cudaChannelFormatKindFloat ? stored_at<uint32_t>(&real)
                                                                     : uint32_t((long long)color[i]);
-    memcpy(reinterpret_cast<char*>(&texel) + i * wanted.bytes, &bits, 4);
+    const int width = 8 * wanted.bytes, first = i * width;
+    texel.words[first / 64] |= Bits(bits & ~0u >> (32 - width)) << first % 64;
   }
   return texel;
 }
@@ -242,8 +244,8 @@ TexelBytes packed(const Color& color, Channels wanted) {
 }  // namespace
 }  // namespace cb_sim::textures
 
-cb_sim::TexelBytes cb_sim::fetch_texel(cudaTextureObject_t handle, TextureCall call,
-                                       Channels wanted, float x, float y, float z, int layer,
+cb_sim::TexelBytes cb_sim::fetch_texel(cudaTextureObject_t handle, const TextureCall& call,
+                                       const Channels& wanted, float x, float y, float z, int layer,
                                        float level) {
   const auto& texture = textures::record_for<textures::Texture>(handle, call);
   textures::Sampler sampler(texture, call, __builtin_return_address(0));

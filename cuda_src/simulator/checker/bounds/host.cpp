@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <atomic>
+#include <iterator>
 
 #include "../../library/sides/host_copies.h"
 #include "../../runtime/written_bits.h"
@@ -41,12 +42,15 @@ void check_host_copy(const void* address, bool is_write) {
     stop_at_host_copy(is_write ? "wrote" : "read", *copy);
 }
 
-void check_host_access(const void* pointer, size_t size, bool is_write) {
-  static thread_local Window allowed;
-  static thread_local unsigned allowed_at;
-  if (allowed.holds(uintptr_t(pointer), size) && allowed_at == frees) return;
-  allowed_at = frees;
-  allowed = {};
+// Host code often works on a few pinned or managed arrays at once.
+struct AllowedWindows {
+  unsigned frees, count;
+  Window windows[8];
+};
+
+CB_NO_INLINE static void look_up_host_access(const void* pointer, size_t size, bool is_write,
+                                             AllowedWindows& allowed) {
+  if (allowed.frees != frees) allowed = {frees, 0, {}};
   Allocation found;
   if (CB_RUNTIME(simFindNear)(pointer, &found) != cudaSuccess) return;
   const std::string verb = is_write ? "wrote " : "read ";
@@ -59,7 +63,16 @@ void check_host_access(const void* pointer, size_t size, bool is_write) {
         verb + byte_text(found,
                          whole.holds(uintptr_t(address), 1) ? found.start + found.size : address),
         !found.is_freed);
-  allowed = whole;
+  allowed.windows[allowed.count++ % std::size(allowed.windows)] = whole;
+}
+
+void check_host_access(const void* pointer, size_t size, bool is_write) {
+  static thread_local AllowedWindows of_thread;
+  AllowedWindows& allowed = of_thread;
+  if (allowed.frees == frees)
+    for (const Window& window : allowed.windows)
+      if (window.holds(uintptr_t(pointer), size)) return;
+  look_up_host_access(pointer, size, is_write, allowed);
 }
 
 }  // namespace cb_sim::checker

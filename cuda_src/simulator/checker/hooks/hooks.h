@@ -37,10 +37,18 @@ CB_NO_INLINE inline void touch_elsewhere(const void* address, size_t size, bool 
   check_host_order(address, size, is_write, kind);
 }
 
+// Most of host code's accesses are to its own memory, while nothing could conflict with them.
+CB_HOT bool is_idle_host_access(const Seat& usual, const void* address) {
+  return !usual.checker && !arena.holds(uintptr_t(address), 1) && !last_host_copy &&
+         !is_host_watched();
+}
+
 CB_HOT void touch(const void* address, size_t size, bool is_write, Kind kind, const void* point) {
   const Seat& seat = usual_seat();
-  if (CB_RARELY(!seat.holds(CB_FRAME)))
+  if (CB_RARELY(!seat.holds(CB_FRAME))) {
+    if (is_idle_host_access(seat, address)) return;
     return touch_elsewhere(address, size, is_write, kind, point);
+  }
   touch_in_kernel(seat, address, size, is_write, kind, point);
 }
 

@@ -29,8 +29,8 @@ namespace cb_sim {
 
 extern CB_PER_CORE Block* CB_IF_CHECKED(const) running_block;  // Null in host code.
 
-inline bool on_device() { return running_block != nullptr; }
-inline unsigned lane() { return running_block->rank % warpSize; }
+CB_UNCHECKED inline bool on_device() { return running_block != nullptr; }
+CB_UNCHECKED inline unsigned lane() { return running_block->rank % warpSize; }
 
 // These call the scheduler, which may run other threads before it returns to this one.
 Votes wait_at_barrier(bool vote);

@@ -6,7 +6,7 @@
 namespace cb_sim {
 
 template <class Value>
-Meeting meet(unsigned lanes, Value value) {
+CB_UNCHECKED Meeting meet(unsigned lanes, Value value) {
   static_assert(sizeof(Value) <= sizeof(Bits), "lanes exchange at most 8 bytes");
   Bits bits = 0;
   __builtin_memcpy(&bits, &value, sizeof(value));
@@ -14,7 +14,7 @@ Meeting meet(unsigned lanes, Value value) {
 }
 
 template <class Value>
-Value value_of(const Meeting& meeting, unsigned from, Value result = {}) {
+CB_UNCHECKED Value value_of(const Meeting& meeting, unsigned from, Value result = {}) {
   const Bits bits = meeting.lanes >> from & 1 ? meeting.values[from] : 0;
   __builtin_memcpy(static_cast<void*>(&result), &bits, sizeof(result));
   return result;
@@ -30,8 +30,8 @@ template <class Value>
 using Promoted = decltype(promoted(*static_cast<Value*>(nullptr)));
 
 template <class Value>
-auto shuffle(unsigned lanes, Value value, unsigned from,
-             [[maybe_unused]] bool may_be_unused = false) {
+CB_UNCHECKED auto shuffle(unsigned lanes, Value value, unsigned from,
+                          [[maybe_unused]] bool may_be_unused = false) {
   const Promoted<Value> sent = value;
   const Meeting meeting = meet(lanes, sent);
   CB_IF_CHECKED(if (~meeting.lanes >> from & 1)
@@ -50,7 +50,7 @@ Value reduce(unsigned lanes, Value value, Combine combine) {
   return value;
 }
 
-inline unsigned lanes_with(const Meeting& meeting, Bits value) {
+CB_UNCHECKED inline unsigned lanes_with(const Meeting& meeting, Bits value) {
   unsigned found = 0;
   for (unsigned i = 0; i < 32; ++i) found |= unsigned{meeting.values[i] == value} << i;
   return found & meeting.lanes;

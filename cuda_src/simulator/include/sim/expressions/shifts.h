@@ -9,6 +9,8 @@
 // An operator that the source overloads for a class or an enum still gets its own operands.
 #pragma once
 
+#include "../notes.h"
+
 namespace cb_sim {
 
 struct Clamp {};
@@ -69,8 +71,10 @@ struct Shifted {
   static constexpr unsigned width = 8 * sizeof(Integer);
   Operand value;
 
-  constexpr Integer operator<<(unsigned count) && { return count < width ? +value << count : 0; }
-  constexpr Integer operator>>(unsigned count) && {
+  CB_GLUE constexpr Integer operator<<(unsigned count) && {
+    return count < width ? +value << count : 0;
+  }
+  CB_GLUE constexpr Integer operator>>(unsigned count) && {
     return count < width ? +value >> count : +value >> (width - 1) >> 1;
   }
 
@@ -89,12 +93,12 @@ struct Shifted {
 
 // The operand is a copy, so that a static constant needs no definition and a bit-field will do.
 template <class Operand, shifts::IfInteger<shifts::left, Operand> = 0>
-constexpr Shifted<Operand> operator<<(Operand value, Clamp&&) {
+CB_GLUE constexpr Shifted<Operand> operator<<(Operand value, Clamp&&) {
   return {value};
 }
 
 template <class Operand, shifts::IfInteger<shifts::right, Operand> = 0>
-constexpr Shifted<Operand> operator>>(Operand value, Clamp&&) {
+CB_GLUE constexpr Shifted<Operand> operator>>(Operand value, Clamp&&) {
   return {value};
 }
 
@@ -116,12 +120,12 @@ struct ShiftCount {
 };
 
 template <class Count>
-constexpr ShiftCount<Count> operator<<=(Clamp&&, Count count) {
+CB_GLUE constexpr ShiftCount<Count> operator<<=(Clamp&&, Count count) {
   return {count};
 }
 
 template <class Count>
-constexpr ShiftCount<Count> operator>>=(Clamp&&, Count count) {
+CB_GLUE constexpr ShiftCount<Count> operator>>=(Clamp&&, Count count) {
   return {count};
 }
 

@@ -23,17 +23,21 @@ class LaneGroup : public cooperative_groups::thread_group {
 
   template <class Value>
   Value shfl(Value value, unsigned rank) const {
-    const unsigned from = lane_at(rank % size());
-    char* const bytes = reinterpret_cast<char*>(&value);
-    for (size_t done = 0; done < sizeof(value); done += sizeof(Bits)) {
-      const size_t count =
-          sizeof(value) - done < sizeof(Bits) ? sizeof(value) - done : sizeof(Bits);
-      Bits piece = 0;
-      __builtin_memcpy(&piece, bytes + done, count);
-      piece = value_of<Bits>(meet(lanes_, piece), from);
-      __builtin_memcpy(bytes + done, &piece, count);
+    const unsigned from = lane_at(rank % size_);
+    if constexpr (sizeof(Value) <= sizeof(Bits) && !__is_class(Value) && !__is_union(Value)) {
+      return value_of<Value>(meet(lanes_, value), from);
+    } else {
+      char* const bytes = reinterpret_cast<char*>(&value);
+      for (size_t done = 0; done < sizeof(value); done += sizeof(Bits)) {
+        const size_t count =
+            sizeof(value) - done < sizeof(Bits) ? sizeof(value) - done : sizeof(Bits);
+        Bits piece = 0;
+        __builtin_memcpy(&piece, bytes + done, count);
+        piece = value_of<Bits>(meet(lanes_, piece), from);
+        __builtin_memcpy(bytes + done, &piece, count);
+      }
+      return value;
     }
-    return value;
   }
 
   template <class Value>
@@ -75,7 +79,7 @@ class LaneGroup : public cooperative_groups::thread_group {
   }
 
  private:
-  unsigned lane_at(unsigned rank) const {
+  CB_UNCHECKED unsigned lane_at(unsigned rank) const {
     const unsigned first = __builtin_ctz(lanes_), run = lanes_ >> first;
     if ((run & (run + 1)) == 0) return first + rank;
     unsigned rest = lanes_;

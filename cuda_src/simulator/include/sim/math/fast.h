@@ -8,15 +8,15 @@
 
 namespace cb_sim {
 
-inline float fast_sin(float x) { return std::sin(x); }
-inline float fast_cos(float x) { return std::cos(x); }
-inline float fast_tan(float x) { return std::tan(x); }
-inline float fast_tanh(float x) { return std::tanh(x); }
-inline float fast_exp(float x) { return std::exp(x); }
-inline float fast_exp10(float x) { return exp10f(x); }
-inline float fast_log(float x) { return std::log(x); }
-inline float fast_log2(float x) { return std::log2(x); }
-inline float fast_log10(float x) { return std::log10(x); }
+CB_UNCHECKED inline float fast_sin(float x) { return sinf(x); }
+CB_UNCHECKED inline float fast_cos(float x) { return cosf(x); }
+CB_UNCHECKED inline float fast_tan(float x) { return tanf(x); }
+CB_UNCHECKED inline float fast_tanh(float x) { return tanhf(x); }
+CB_UNCHECKED inline float fast_exp(float x) { return expf(x); }
+CB_UNCHECKED inline float fast_exp10(float x) { return exp10f(x); }
+CB_UNCHECKED inline float fast_log(float x) { return logf(x); }
+CB_UNCHECKED inline float fast_log2(float x) { return log2f(x); }
+CB_UNCHECKED inline float fast_log10(float x) { return log10f(x); }
 
 inline void fast_sincos(float x, float* sine, float* cosine) {
   *sine = std::sin(x);
@@ -42,8 +42,8 @@ inline float fast_pow(float x, float y) { return float(std::exp2(y * std::log2(d
 #define __powf cb_sim::fast_pow
 
 // A GPU multiplies by the reciprocal, which it flushes to zero when that is subnormal.
-inline float __fdividef(float x, float y) {
-  return std::fabs(y) > 0x1p126f ? x * std::copysign(0.0f, y) : x / y;
+CB_UNCHECKED inline float __fdividef(float x, float y) {
+  return fabsf(y) > 0x1p126f ? x * copysignf(0.0f, y) : x / y;
 }
 
 inline float __saturatef(float x) { return cb_sim::saturated(x); }

@@ -16,9 +16,9 @@
   CB_SIM_INTEGERS(, unsigned Integer, Integer, unsigned Integer)          \
   CB_SIM_INTEGERS(, unsigned Integer, unsigned Integer, Integer)
 
-#define CB_SIM_REALS(Result, Left, Right)                                     \
-  inline Result min(Left a, Right b) { return cb_sim::lesser<Result>(a, b); } \
-  inline Result max(Left a, Right b) { return cb_sim::greater<Result>(a, b); }
+#define CB_SIM_REALS(Result, Left, Right)                                                  \
+  CB_UNCHECKED inline Result min(Left a, Right b) { return cb_sim::lesser<Result>(a, b); } \
+  CB_UNCHECKED inline Result max(Left a, Right b) { return cb_sim::greater<Result>(a, b); }
 
 CB_SIM_WIDTH(int)
 CB_SIM_WIDTH(long)

@@ -7,13 +7,15 @@
 
 #include <cmath>
 
+#include "../notes.h"
+
 namespace cb_sim {
 
 // Named after the intrinsics' suffixes: to nearest even, toward zero, up and down.
 enum class Rounding { rn, rz, ru, rd };
 
 template <class To, class From>
-To bits_as(From from) {
+CB_UNCHECKED To bits_as(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
   __builtin_memcpy(&to, &from, sizeof to);

@@ -1,6 +1,7 @@
 // The device functions that fetch from a texture, and that read and write a surface.
 #pragma once
 
+#include "../notes.h"
 #include "channels.h"
 
 namespace cb_sim {
@@ -19,16 +20,16 @@ struct TexelBytes {
 };
 
 // `layer` is also the index of tex1Dfetch, and the channel of tex2Dgather.
-TexelBytes fetch_texel(cudaTextureObject_t texture, TextureCall call, Channels wanted, float x,
-                       float y, float z, int layer, float level);
+TexelBytes fetch_texel(cudaTextureObject_t texture, const TextureCall& call, const Channels& wanted,
+                       float x, float y, float z, int layer, float level);
 
 // Where a surface's access lands. Null if it is out of range, and the mode is to ignore that.
 void* surface_address(cudaSurfaceObject_t surface, TextureCall call, size_t size,
                       cudaSurfaceBoundaryMode mode, int x, int y, int z);
 
 template <class Texel>
-Texel fetch(cudaTextureObject_t texture, TextureCall call, float x, float y, float z, int layer,
-            float level = 0) {
+CB_UNCHECKED Texel fetch(cudaTextureObject_t texture, const TextureCall& call, float x, float y,
+                         float z, int layer, float level = 0) {
   static_assert(channels_of<Texel>.count,
                 "a texel has 1, 2 or 4 floats, or integers of up to 32 bits");
   union {
@@ -59,16 +60,16 @@ void write_surface(void* address, Value value) {
 #define CB_SPREAD(...) __VA_ARGS__
 
 // Each function has two forms: one returns the texel, and one stores it through a pointer.
-#define CB_FETCH(name, axes, layout, form, parameters, ...)                                   \
-  template <class Texel>                                                                      \
-  Texel name(cudaTextureObject_t texture, CB_SPREAD parameters) {                             \
-    return cb_sim::fetch<Texel>(texture, {#name, axes, layout, cb_sim::TextureCall::form},    \
-                                __VA_ARGS__);                                                 \
-  }                                                                                           \
-  template <class Texel>                                                                      \
-  void name(Texel* result, cudaTextureObject_t texture, CB_SPREAD parameters) {               \
-    *result = cb_sim::fetch<Texel>(texture, {#name, axes, layout, cb_sim::TextureCall::form}, \
-                                   __VA_ARGS__);                                              \
+#define CB_FETCH(name, axes, layout, form, parameters, ...)                                    \
+  template <class Texel>                                                                       \
+  Texel name(cudaTextureObject_t texture, CB_SPREAD parameters) {                              \
+    static constexpr cb_sim::TextureCall call{#name, axes, layout, cb_sim::TextureCall::form}; \
+    return cb_sim::fetch<Texel>(texture, call, __VA_ARGS__);                                   \
+  }                                                                                            \
+  template <class Texel>                                                                       \
+  void name(Texel* result, cudaTextureObject_t texture, CB_SPREAD parameters) {                \
+    static constexpr cb_sim::TextureCall call{#name, axes, layout, cb_sim::TextureCall::form}; \
+    *result = cb_sim::fetch<Texel>(texture, call, __VA_ARGS__);                                \
   }
 
 #define CB_FETCHES(name, axes, layout, Gradient, parameters, ...)                             \

@@ -13,7 +13,7 @@ struct Encoding16 {
   static constexpr unsigned infinity = 0x7fff >> fraction_bits << fraction_bits;
   static constexpr unsigned canonical_nan = 0x7fff;
 
-  static float decode(unsigned bits) {
+  CB_UNCHECKED static float decode(unsigned bits) {
     if constexpr (bias == 127) {
       return bits_as<float>(bits << 16);
     } else {
@@ -29,12 +29,12 @@ struct Encoding16 {
     }
   }
 
-  static unsigned short encode(double value, Rounding mode) {
+  CB_UNCHECKED static unsigned short encode(double value, Rounding mode) {
     if (value != value) return canonical_nan;
     const auto bits = bits_as<unsigned long long>(value);
     const unsigned sign = unsigned(bits >> 48) & sign_bit;
     if (value == 0) return sign;
-    if (std::isinf(value)) return sign | infinity;
+    if (__builtin_isinf(value)) return sign | infinity;
 
     const bool outward = mode == (sign ? Rounding::rd : Rounding::ru);
     const int exponent = int(bits >> 52 & 0x7ff) - 1023 + bias;
