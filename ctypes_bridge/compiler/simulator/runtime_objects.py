@@ -11,7 +11,8 @@ from .program import CxxProgram
 _OFF_THE_ACCESS_PATH = (
     *("async_copies/*.cpp", "divergence/*.cpp", "profile/*.cpp", "sides/*.cpp"),
     *("bounds/bounds.cpp", "hooks/library.cpp", "order/order.cpp", "races/verdicts.cpp"),
-    *("runs/padding.cpp", "runs/strategy.cpp", "host_code.cpp", "memory_map.cpp", "text.cpp"),
+    *("runs/padding.cpp", "runs/repeats.cpp", "runs/strategy.cpp"),
+    *("host_code.cpp", "memory_map.cpp", "text.cpp"),
 )
 
 

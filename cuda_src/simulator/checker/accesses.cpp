@@ -1,4 +1,6 @@
 // The path of an access, from a hook to the detectors. This is part of checker.h.
+#include <limits.h>
+
 #include <algorithm>
 
 #include "checker.h"
@@ -44,6 +46,11 @@ void Checker::pass_unchecked(Checker& self, const char*, size_t, const Slot& slo
   self.quiet_reads_.add(slot.window, slot.point);
 }
 
+void Checker::read_library_data(Checker& self, const char* address, size_t size, const Slot& slot) {
+  self.note_unwatched_input(address, size);
+  self.quiet_reads_.add({uintptr_t(address), size, nullptr}, slot.point);
+}
+
 void Checker::read_input(Checker& self, const char* address, size_t size, const Slot& slot) {
   const Region& region = *slot.window.region;
   if (!region.written)
@@ -64,6 +71,28 @@ void Checker::write_output(Checker& self, const char* address, size_t size, cons
                                  Origin{launch.block->number, launch.thread->rank, slot.site}});
 }
 
+CB_HOT bool Checker::is_own(const char* address, size_t size) const {
+  for (unsigned i = std::min(own_count_, most_own); i-- > 0;)
+    if (own_[i].holds(uintptr_t(address), size)) return true;
+  return false;
+}
+
+// Whatever is written has been read, so bytes with no mark of a read are untouched.
+void Checker::read_own(Checker& self, const char* address, size_t size, const Slot& slot) {
+  const Region& region = *slot.window.region;
+  if (CB_RARELY(!self.launch.was_written(region, address, size))) self.launch.require_exact_run();
+  if (self.launch.footprint_.add(*slot.marks, address, size, slot.tag)) {
+    self.own_[self.own_count_++ % most_own] = {uintptr_t(address), size, nullptr};
+  } else if (CB_RARELY(!self.is_own(address, size))) {
+    self.try_again_knowing(region);
+  }
+}
+
+void Checker::write_own(Checker& self, const char* address, size_t size, const Slot& slot) {
+  if (CB_RARELY(!self.is_own(address, size))) self.try_again_knowing(*slot.window.region);
+  announce_access<false, true, true>(self, address, size, slot);
+}
+
 void Checker::read_shared_in_trial(Checker& self, const char* address, size_t size,
                                    const Slot& slot) {
   Region& region = *slot.window.region;
@@ -79,6 +108,8 @@ void Checker::read_shared_in_trial(Checker& self, const char* address, size_t si
 
 CB_NO_INLINE void Checker::access_after_lookup(const char* address, size_t size, const void* point,
                                                bool is_write, Kind kind) {
+  if (launch.thread->hidden && launch.run_.is_recorded && outlasts_launch(address))
+    note_unknown_input();
   if (launch.thread->hidden || size == 0) return;
   const Bits key = key_of(*calls, point, is_write);
   Slot* slot = slots_.find(key);
@@ -101,7 +132,8 @@ Checker::Follow* Checker::choose_follow(Slot& slot, bool is_write) {
   if (!slot.window.region) {
     // No footprint covers a variable that has no region, so a write to one cannot be undone.
     if (is_write && is_library_data(slot.window)) note_irreversible();
-    return pass_unchecked;
+    const bool is_noted = launch.run_.is_recorded && is_library_data(slot.window);
+    return is_noted ? read_library_data : pass_unchecked;
   }
   Region& region = *slot.window.region;
   if (!slot.tag) {
@@ -116,23 +148,29 @@ Checker::Follow* Checker::choose_follow(Slot& slot, bool is_write) {
     return is_write ? announce_access<false, true, false> : announce_access<false, false, false>;
   if (region.is_shared) {
     if (is_write) return announce_access<true, true, true>;
-    return may_be_quiet(region) ? read_shared_in_trial : announce_access<true, false, true>;
+    return misses_of(region) ? announce_access<true, false, true> : read_shared_in_trial;
   }
+  if (region.role == Role::updated) return is_write ? write_own : read_own;
   if (is_write)
     return region.role == Role::output ? write_output : announce_access<false, true, true>;
   return region.role == Role::input ? read_input : announce_access<false, false, true>;
 }
 
+// An array's first access suggests its role. Each miss then moves it on to one that allows more.
 void Checker::update_role(Region& region, bool is_write, Kind kind) {
   const Role role = kind != Kind::plain ? Role::any : is_write ? Role::output : Role::input;
-  if (region.role == Role::unknown) region.role = may_be_quiet(region) ? role : Role::any;
-  if (region.role != role && region.role != Role::any) try_again_knowing(region);
+  if (region.role == Role::unknown) {
+    const unsigned misses = misses_of(region);
+    region.role = !misses ? role : misses == 1 && role == Role::input ? Role::updated : Role::any;
+  }
+  const bool fits = region.role == role || (region.role == Role::updated && kind == Kind::plain);
+  if (!fits && region.role != Role::any) try_again_knowing(region);
 }
 
-bool Checker::may_be_quiet(const Region& region) const {
-  const std::vector<const void*>& updated = launch.run_.updated_arrays;
-  return launch.run_.expects_quiet_reads &&
-         !std::count(updated.begin(), updated.end(), identity_of(region));
+unsigned Checker::misses_of(const Region& region) const {
+  const std::vector<const void*>& missed = launch.run_.missed_arrays;
+  if (!launch.run_.expects_quiet_reads) return UINT_MAX;
+  return std::count(missed.begin(), missed.end(), identity_of(region));
 }
 
 // This access could race with earlier ones, which the search for races did not see.

@@ -2,6 +2,7 @@
 #include "checker.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cb_sim::checker {
 
@@ -32,6 +33,13 @@ void Checker::forget(const void* allocation) {
 void Checker::note_irreversible() {
   if (launch.run_.purpose != Purpose::exact) launch.stop(cudaErrorLaunchFailure, "");
   launch.run_.is_irreversible = true;
+}
+
+void Checker::note_unwatched_input(const char* start, size_t size) {
+  if (!launch.run_.is_recorded) return;
+  const Bits key = scattered(scattered(uintptr_t(start)) + size);
+  if (!std::exchange(is_unwatched_input_.find_or_add(key, launch.scratch), true))
+    unwatched_inputs_.add({start, size}, launch.scratch);
 }
 
 bool Checker::note_output(const char* text) {
@@ -91,14 +99,14 @@ void Checker::start_thread(Block* block, unsigned rank) {
 
 void Checker::end_thread() {
   settle();
-  is_reducing_ = false;
+  is_reducing_ = false, own_count_ = 0;
   detectors.announce(ThreadEnd{});
   launch.thread->calls = calls = nullptr;
 }
 
 void Checker::wait(Wait kind) {
   settle();
-  is_reducing_ = false;
+  is_reducing_ = false, own_count_ = 0;
   const unsigned rank = launch.thread->rank;
   if (kind == Wait::meeting) launch.block->syncing_lanes[rank / 32] |= 1u << rank % 32;
   detectors.announce(ThreadWait{kind});

@@ -24,6 +24,8 @@ class Checker {
   void note_scheduler_fault(Block* block);
   bool note_output(const char* text);  // True if this run is the one that prints it.
   void note_irreversible();
+  void note_unknown_input() { launch.run_.has_unknown_input = true; }
+  void note_unwatched_input(const char* start, size_t size);
   void forget(const void* allocation);
 
   // Most accesses are to the array that their site last accessed. This makes only tail calls, so
@@ -54,6 +56,9 @@ class Checker {
 
   void complete_footprint() { quiet_reads_.forget_all(); }
 
+  // What a recorded run has read that lies in no region.
+  const List<Range>& unwatched_inputs() const { return unwatched_inputs_; }
+
   Bits hash_of_output() const { return hash_of_output_; }
 
  private:
@@ -81,9 +86,11 @@ class Checker {
   Follow* choose_follow(Slot& slot, bool is_write);
   template <bool is_shared, bool is_write, bool is_plain>
   static Follow announce_access;
-  static Follow pass_unchecked, read_input, write_output, read_shared_in_trial;
+  static Follow pass_unchecked, read_library_data, read_input, write_output, read_own, write_own;
+  static Follow read_shared_in_trial;
+  bool is_own(const char* address, size_t size) const;
   void update_role(Region& region, bool is_write, Kind kind);
-  bool may_be_quiet(const Region& region) const;
+  unsigned misses_of(const Region& region) const;
   [[noreturn]] void try_again_knowing(const Region& region);
 
   // checker.cpp
@@ -98,6 +105,14 @@ class Checker {
   List<Slot*> all_slots_{};
   List<BlockState*> blocks_{};
   PerBlock<BlockState> block_states_;
+  KeyTable<bool> is_unwatched_input_;
+  List<Range> unwatched_inputs_{};
+
+  // The latest elements that the running thread was the first to read, in regions of Role::updated.
+  static constexpr unsigned most_own = 8;
+  Window own_[most_own];
+  unsigned own_count_ = 0;
+
   CallStack faulted_at_{};
   Bits hash_of_output_ = 0;
   bool is_reducing_ = false;  // In an atomic update whose result goes unused.

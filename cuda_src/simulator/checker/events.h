@@ -33,7 +33,8 @@ class Detector {
 // and then a write. This is by far the most frequent event, so its handlers are CB_HOT.
 //
 // A plain read of written memory may go unannounced if nothing writes that array in the launch, or
-// for shared memory between the same two barriers. Region::watchers prevents that.
+// for shared memory between the same two barriers, or if no other thread touches those bytes.
+// Region::watchers prevents that.
 struct Access {
   const Region& region;
   const char* address;

@@ -63,6 +63,13 @@ class Launch {
     footprint_.for_each_touched(action);
   }
 
+  // A later launch that repeats this one runs no threads, and sends no events. A detector whose
+  // verdict also depends on other work leaves a check here. If that fails, the repeat runs after
+  // all.
+  void check_each_repeat(Run::OrderCheck passes) {
+    if (run_.is_recorded) run_.order_checks.push_back(std::move(passes));
+  }
+
   // Ends the launch with a KernelFault. `fail` reports `headline(origin, what)`.
   [[noreturn]] void stop(int error, std::string report);
   [[noreturn]] void fail(int error, Origin origin, const std::string& what);

@@ -35,11 +35,14 @@ const Variable* nearest(const std::map<const char*, Variable>& variables, const 
   return best;
 }
 
+platform::CodeRange own_image() {
+  static const auto image = platform::image_containing(reinterpret_cast<void*>(nearest));
+  return image;
+}
+
 // The part of the library's own data around an address that has no variable or guard in it.
 Window plain_data_at(const char* address) {
-  static const platform::CodeRange image =
-      platform::image_containing(reinterpret_cast<void*>(nearest));
-  const char *start = image.start, *end = image.end;
+  const char *start = own_image().start, *end = own_image().end;
   const auto& variables = device_variables();
   const auto after = variables.upper_bound(address);
   if (after != variables.end()) end = after->first;
@@ -97,6 +100,11 @@ std::map<const char*, Variable>& device_variables() {
 
 bool is_library_data(const Window& window) {
   return plain_data_at(window.end() - 1).holds(window.start, window.size);
+}
+
+bool outlasts_launch(const char* address) {
+  return arena.holds(uintptr_t(address), 1) ||
+         (own_image().start <= address && address < own_image().end);
 }
 
 MemoryMap::MemoryMap(const Recorded& recorded, size_t shared_bytes, const CallFacts& call,

@@ -12,11 +12,13 @@
 
 namespace cb_sim::checker {
 
-// What a trial expects of a region of global memory. An input or an output can have no race.
+// What a trial expects of a region of global memory. Only with `any` can it have a race.
 enum class Role : char {
   unknown,
-  input,   // It is only read, and plainly.
-  output,  // It is not read, and each byte has at most one plain write.
+  input,    // It is only read, and plainly.
+  output,   // It is not read, and each byte has at most one plain write.
+  updated,  // Each byte has one thread, which reads it first, and does not wait before it writes
+            // it.
   any,
 };
 
@@ -83,6 +85,9 @@ std::map<const char*, Variable>& device_variables();
 
 // Whether a window with no region lies in the library's own data, which outlasts the launch.
 bool is_library_data(const Window& window);
+
+// Whether an address is in an allocation, or anywhere in the library's own data.
+bool outlasts_launch(const char* address);
 
 // The storage of the library's __shared__ variables. Each core that checks blocks has its own.
 class SharedMemory {

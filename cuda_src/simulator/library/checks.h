@@ -17,6 +17,7 @@ struct CallFacts {
   std::vector<Range> slices;
   std::vector<const char*> discarded;  // Copies of const arrays, which Python does not copy back.
   bool is_profiling = false;
+  bool is_from_python = false;
 };
 
 // Runs a grid. After a fault, it returns the error, and `report` has the scheduler's message.
@@ -42,6 +43,11 @@ void kernel_frees(const void* start);
 // malloc or another launch, and it lets only one of the runs print.
 void kernel_acts_irreversibly();
 bool lets_kernel_print(const char* format, va_list values);
+
+// It may also spare a launch that repeats an earlier one. So it must hear of each input that it
+// does not see: the clock, and what the simulator's own code reads for the kernel.
+void kernel_reads_clock();
+void kernel_depends_on(const void* start, size_t size);
 
 // The simulator's own code is about to make an access for the kernel, which called it at `point`.
 void kernel_touches(const void* start, size_t size, bool is_write, const void* point);

@@ -44,6 +44,7 @@ int printf(const char* format, ...) {
 }
 
 long long clock() {
+  if (on_device()) checks::kernel_reads_clock();
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
   return std::chrono::duration_cast<std::chrono::nanoseconds>(now).count();
 }

@@ -1,6 +1,7 @@
 // Finds the texture or surface that device code names, and reports a call that does not suit it.
 #pragma once
 
+#include "../library/checks.h"
 #include "records.h"
 
 namespace cb_sim::textures {
@@ -19,6 +20,7 @@ const Record& record_for(Bits handle, TextureCall call) {
       fault(cudaErrorIllegalAddress,
             "gave %s the handle 0x%llx, which is no %s object, or was destroyed", call.function,
             handle, Record::own_tag == Tag::texture ? "texture" : "surface");
+    checks::kernel_depends_on(reinterpret_cast<const Record*>(handle), sizeof(Record));
     own.handles[own.count++ % 8] = handle;
   }
   return *reinterpret_cast<const Record*>(handle);

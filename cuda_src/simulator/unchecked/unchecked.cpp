@@ -92,6 +92,8 @@ void checks::copy_touches(const char*, const char*, const void*, size_t) {}
 void checks::host_frees(const void*) {}
 void checks::kernel_frees(const void*) {}
 void checks::kernel_acts_irreversibly() {}
+void checks::kernel_reads_clock() {}
+void checks::kernel_depends_on(const void*, size_t) {}
 bool checks::lets_kernel_print(const char*, va_list) { return true; }
 void checks::kernel_touches(const void*, size_t, bool, const void*) {}
 

@@ -25,6 +25,12 @@ void checks::kernel_frees(const void* start) { running_checker()->forget(start);
 
 void checks::kernel_acts_irreversibly() { running_checker()->note_irreversible(); }
 
+void checks::kernel_reads_clock() { running_checker()->note_unknown_input(); }
+
+void checks::kernel_depends_on(const void* start, size_t size) {
+  running_checker()->note_unwatched_input(static_cast<const char*>(start), size);
+}
+
 bool checks::lets_kernel_print(const char* format, va_list values) {
   char text[1024];
   va_list own;
@@ -58,6 +64,7 @@ CB_EXPORT void cb_describe_call(const cb_sim::Range* slices, unsigned count, int
   call_facts->slices.assign(slices, slices + count);
   call_facts->discarded.clear();
   call_facts->is_profiling = is_profiling != 0;
+  call_facts->is_from_python = true;
 }
 
 void ctypes_bridge::describe_call(const Slice* slices, size_t count) {

@@ -2,6 +2,7 @@
 #include "order.h"
 
 #include <deque>
+#include <memory>
 
 #include "../../library/streams/queueing.h"
 #include "../host_code.h"
@@ -13,7 +14,15 @@ namespace {
 struct Runs {
   Touched first;
   ByteSet bytes = {};
-  std::string line = {};
+  std::string line = {}, array = {};
+};
+
+// What the runtime is told. `touches` point into `runs`.
+struct UsedMemory {
+  std::deque<Runs> runs;
+  std::vector<Touch> touches = {};
+
+  int declare() { return CB_RUNTIME_OR_OWN(simTouch)(touches.data(), touches.size()); }
 };
 
 std::deque<Runs> runs_by_site(Launch& launch) {
@@ -37,7 +46,8 @@ const char* verb_for(const Touched& run) {
   return run.is_write ? "wrote" : "read";
 }
 
-void name_array(Touch& touch, const Touched& run, const MemoryMap& memory) {
+void name_array(Touch& touch, Runs& runs, const MemoryMap& memory) {
+  const Touched& run = runs.first;
   const Region& region = run.region;
   const uintptr_t start = uintptr_t(region.start), last = start + region.size - 1;
   if (region.name) {
@@ -45,7 +55,7 @@ void name_array(Touch& touch, const Touched& run, const MemoryMap& memory) {
     touch.first_element = region.start, touch.element_size = region.element_size;
   } else if (const NamedPointer* pointer =
                  memory.pointer_for(run.start, start, last, run.is_write)) {
-    touch.array = pointer->name.c_str();
+    touch.array = (runs.array = pointer->name).c_str();
     touch.first_element = pointer->value, touch.element_size = pointer->element_size;
   }
 }
@@ -54,21 +64,21 @@ void name_array(Touch& touch, const Touched& run, const MemoryMap& memory) {
 
 void Order::on(LaunchEnd& end) {
   if (end.error || launch.declared.allows_races) return;
-  std::deque<Runs> all = runs_by_site(launch);
-  std::vector<Touch> touches;
-  for (Runs& runs : all) {
+  const auto used = std::make_shared<UsedMemory>(UsedMemory{runs_by_site(launch)});
+  for (Runs& runs : used->runs) {
     const Touched& run = runs.first;
     const char* const verb = verb_for(run);
     Touch& touch =
-        touches.emplace_back(touch_of(runs.bytes, run.is_write, launch.grid.kernel, verb));
+        used->touches.emplace_back(touch_of(runs.bytes, run.is_write, launch.grid.kernel, verb));
     if (run.kind != Kind::plain)
       touch.sharing =
           run.is_write && launch.declared.may_release ? Sharing::releasing : Sharing::atomic;
     touch.line = (runs.line = launch.line_at(run.site) + in_this_library()).c_str();
-    name_array(touch, run, launch.memory);
+    name_array(touch, runs, launch.memory);
   }
-  end.error = CB_RUNTIME_OR_OWN(simTouch)(touches.data(), touches.size());
+  end.error = used->declare();
   if (end.error) end.report = take_conflict();
+  launch.check_each_repeat([used] { return used->declare() ? (take_conflict(), false) : true; });
 }
 
 }  // namespace cb_sim::checker

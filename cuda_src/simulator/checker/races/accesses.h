@@ -27,7 +27,7 @@ CB_HOT void Races::on(const ThreadWait& wait) {
 }
 
 CB_HOT void Races::on(const Access& access) {
-  if (!access.is_shared && access.region.role == Role::output) return;
+  if (!access.is_shared && access.region.role != Role::any) return;
   if (CB_RARELY(!passes_plainly(access))) check(Access(access));
 }
 

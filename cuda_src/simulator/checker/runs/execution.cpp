@@ -116,6 +116,13 @@ void Execution::undo() {
   for (Checker* checker : checkers_) checker->launch.footprint_.undo_writes();
 }
 
+std::vector<Range> Execution::unwatched_inputs() const {
+  std::vector<Range> all;
+  for (const Checker* checker : checkers_)
+    for (const Range input : checker->unwatched_inputs()) all.push_back(input);
+  return all;
+}
+
 const std::vector<UnwrittenRead>& Execution::unwritten_reads() const {
   return checkers_[0]->launch.unwritten_reads_;
 }

@@ -30,6 +30,8 @@ class Execution {
 
   void undo();
   Launch& first_launch() { return checkers_[0]->launch; }
+  Footprint& footprint() { return first_launch().footprint_; }
+  std::vector<Range> unwatched_inputs() const;
   const std::vector<UnwrittenRead>& unwritten_reads() const;
   Bits hash_of_outcome();
 

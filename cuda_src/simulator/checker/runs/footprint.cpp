@@ -8,11 +8,6 @@ namespace {
 
 constexpr size_t marks_per_page = page_bytes / mark_bytes;
 
-size_t size_in(const Region& region, const MarkPage& page) {
-  return std::min<size_t>(page_bytes - uintptr_t(page.start) % page_bytes,
-                          region.start + region.size - page.start);
-}
-
 // Calls `action(start, size, tag)` for each range of a page that has one tag.
 template <class Action>
 void for_each_range(const MarkPage& page, Action action) {
@@ -41,6 +36,12 @@ bool overlap(const MarkPage& one, const MarkPage& other) {
 }
 
 }  // namespace
+
+Range part_of_page(const Region& region, const char* address) {
+  const char* const page = address - uintptr_t(address) % page_bytes;
+  const char* const start = std::max(page, region.start);
+  return {start, size_t(std::min(page + page_bytes, region.start + region.size) - start)};
+}
 
 Footprint::Uses& Footprint::uses_of(const Region& region) {
   return uses_.find_or_add(scattered(uintptr_t(region.start)), scratch_);
@@ -98,8 +99,9 @@ CB_NO_INLINE bool Footprint::add_in_page(MarkPage& page, const char* address, si
 
 CB_NO_INLINE MarkPage& Footprint::add_page(Marks& marks, const char* address) {
   MarkPage& page = *scratch_.take<MarkPage>();
-  page.start = std::max(address - uintptr_t(address) % page_bytes, marks.region->start);
-  if (marks.is_write) page.original = run_.original_of(page.start, size_in(*marks.region, page));
+  const Range part = part_of_page(*marks.region, address);
+  page.start = part.start;
+  if (marks.is_write) page.original = run_.original_of(part.start, part.size);
   marks.used.add(&page, scratch_);
   return *(marks.pages.at(address) = &page);
 }
@@ -179,6 +181,12 @@ void Footprint::visit(Visitor visitor, void* action, bool only_writes) {
       });
     if (range.size) visitor(action, range);
   }
+}
+
+size_t Footprint::page_count() const {
+  size_t count = 0;
+  for (const Marks* marks : all_) count += marks->used.count;
+  return count;
 }
 
 // Only the marked bytes are put back, since host code may be writing their neighbours.

@@ -32,6 +32,9 @@ struct MarkPage {
   }
 };
 
+// The part of a region that lies in the page of an address.
+Range part_of_page(const Region& region, const char* address);
+
 // The marks of one region, for one way of touching it.
 struct Marks {
   Region* region;
@@ -69,10 +72,20 @@ class Footprint {
 
   // Calls `action(const Touched&)`. A region's ranges of one kind come in ascending order.
   template <class Action>
-  void for_each_touched(Action action) {
+  void for_each_touched(Action action, bool only_writes = false) {
     visit([](void* each, const Touched& touched) { (*static_cast<Action*>(each))(touched); },
-          &action, false);
+          &action, only_writes);
   }
+
+  // Calls `action(region, part of a page, its original or null)`, for each way it was touched in.
+  template <class Action>
+  void for_each_marked_page(Action action) const {
+    for (const Marks* marks : all_)
+      for (const MarkPage* page : marks->used)
+        action(*marks->region, part_of_page(*marks->region, page->start), page->original);
+  }
+
+  size_t page_count() const;
 
   void undo_writes();
   void mark_writes_as_written();

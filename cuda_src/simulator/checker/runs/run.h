@@ -8,6 +8,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <thread>
 
 #include "../state.h"
@@ -52,14 +53,20 @@ class Run {
   const Purpose purpose;
   const Poison poison;
 
-  // A trial takes an array for an input or an output, until it sees otherwise. It then sets
-  // `missed_array` and stops, and the next trial has that among its `updated_arrays`.
+  // A trial gives an array a Role, until it sees otherwise. It then sets `missed_array` and stops,
+  // and the next trial has that once more among its `missed_arrays`.
   bool expects_quiet_reads = purpose == Purpose::trial;
-  std::vector<const void*> updated_arrays;
+  std::vector<const void*> missed_arrays;
   std::atomic<const void*> missed_array{nullptr};
 
   // Set once the kernel has done what cannot be undone, such as a free().
   bool is_irreversible = false;
+
+  // For a trial that may stand for later launches. See repeats.h.
+  using OrderCheck = std::function<bool()>;
+  bool is_recorded = false;
+  std::atomic<bool> has_unknown_input{false};
+  std::vector<OrderCheck> order_checks;
 
   // What the kernel's code has declared on any core, which matters to its order with other work.
   struct Declared {

@@ -6,6 +6,7 @@
 #include "../../library/tools/debugging.h"
 #include "execution.h"
 #include "padding.h"
+#include "repeats.h"
 
 namespace cb_sim::checker {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 // negative, so that one of them survives a product with 0, a maximum and a minimum.
 constexpr unsigned char poisons[] = {0xff, 0x7f, 0xfe};
 
-constexpr unsigned most_trials = 5;
+constexpr unsigned most_trials = 9;
 constexpr size_t most_suspects = 8;
 
 // Under a debugger, threads run in order, and reach each breakpoint once.
@@ -26,18 +27,26 @@ bool deserves_trial(const LaunchFacts& facts) {
 
 // True if a trial has settled the launch: it passed, or Ctrl-C set `error`.
 bool try_on_all_cores(const LaunchFacts& facts, int& error, std::string& report) {
-  std::vector<const void*> updated_arrays;
+  // Python's calls always run, so that its timers measure the kernel.
+  static Repeats& repeats = *new Repeats;
+  const bool may_repeat = !facts.call.is_from_python;
+  if (may_repeat && repeats.replay(facts)) return true;
+  std::vector<const void*> missed_arrays;
   for (unsigned count = 0; count < most_trials; ++count) {
     Execution trial(facts, Purpose::trial);
-    trial.run.updated_arrays = updated_arrays;
+    trial.run.missed_arrays = missed_arrays;
     trial.run.expects_quiet_reads = count + 1 < most_trials;
+    trial.run.is_recorded = may_repeat && repeats.wants_recording();
     trial.execute();
-    if (trial.accept_trial()) return true;
+    if (trial.accept_trial()) {
+      if (trial.run.is_recorded) repeats.record(trial);
+      return true;
+    }
     trial.undo();
     if (trial.error == cudaErrorLaunchTimeout)
       return error = trial.error, report = trial.report, true;
     if (!trial.run.missed_array) break;
-    updated_arrays.push_back(trial.run.missed_array);
+    missed_arrays.push_back(trial.run.missed_array);
   }
   return false;
 }

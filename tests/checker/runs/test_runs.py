@@ -143,6 +143,16 @@ BUGS = {
         2,
         r"a race.*\n.*\nThe thread \(0, 0, 0\) of block \(0, .* read",
     ),
+    "last_updates_what_first_did": (
+        1,
+        r"\(299, 0, 0\), .* read element 0 of `x`, and that is a race",
+    ),
+    "last_updates_a_neighbour": (1, r"\(299, 0, 0\), .* element 19136 of `x`, and that is a race"),
+    "last_clears_a_neighbour": (1, r"\(299, 0, 0\), .* wrote element 19136 of `x`, and that is a"),
+    "last_peeks_before_a_shuffle": (
+        1,
+        r"\(299, 0, 0\), .* element 19136 of `x`, and that is a race",
+    ),
     "last_reads_the_count": (2, r"read element 0 of `total`.*\n.*\n.* atomically changed"),
     "last_overwrites_its_tile": (1, r"\(299, 0, 0\), .* wrote element 63 of `tile`, and that is a"),
     "some_skip_a_barrier": (2, r"block \(0, 0, 0\), .* reached a barrier in a divergent branch"),

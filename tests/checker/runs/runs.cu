@@ -198,3 +198,28 @@ __global__ void increment_after_long_sums(int* x, int steps) {
   for (int i = 0; i < steps * (blockIdx.x + 1); ++i) sum += ones[i % 64];
   if (threadIdx.x == 63) x[blockIdx.x] += sum;
 }
+
+// In these four, each thread updates an element of its own, until the last block breaks that rule.
+__global__ void last_updates_what_first_did(int* x) {
+  const bool is_odd_one = blockIdx.x == gridDim.x - 1 && threadIdx.x == 0;
+  x[is_odd_one ? 0 : blockIdx.x * blockDim.x + threadIdx.x] += 1;
+}
+
+__global__ void last_updates_a_neighbour(int* x) {
+  const bool is_odd_one = blockIdx.x == gridDim.x - 1 && threadIdx.x == 1;
+  x[blockIdx.x * blockDim.x + threadIdx.x - is_odd_one] += 1;
+}
+
+__global__ void last_clears_a_neighbour(int* x) {
+  const bool is_odd_one = blockIdx.x == gridDim.x - 1 && threadIdx.x == 1;
+  int* const own = x + blockIdx.x * blockDim.x + threadIdx.x;
+  own[-is_odd_one] = *own - 7;
+}
+
+__global__ void last_peeks_before_a_shuffle(int* x) {
+  const bool is_odd_one = blockIdx.x == gridDim.x - 1 && threadIdx.x == 32;
+  int* const own = x + blockIdx.x * blockDim.x + threadIdx.x;
+  const int value = *own += 1;
+  if (is_odd_one) *own = own[-32];
+  __shfl_sync(~0u, value, 0);
+}
