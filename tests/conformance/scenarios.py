@@ -18,9 +18,11 @@ OPTIONS = {
     "thrust": ["--extended-lambda"],
     "modules": ["-lnvrtc", "-lcuda"],
     "driver_textures": ["-lcuda"],
+    "fft_callbacks": ["-rdc=true", "-lcufft_static", "-lculibos"],
     "virtual_memory": ["-lcuda"],
 }
-LINKING_THE_DRIVER = [stem for stem, options in OPTIONS.items() if "-lcuda" in options]
+# These link one of NVIDIA's libraries, which a machine with only nvcc lacks.
+LINKING = [stem for stem, options in OPTIONS.items() if any(each[:2] == "-l" for each in options)]
 OUTCOME = np.dtype(
     [(name, "u4") for name in ("runs", "failures", "block", "thread")]
     + [("observed", "f8"), ("expected", "f8")]

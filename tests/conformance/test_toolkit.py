@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conformance.scenarios import LINKING_THE_DRIVER, SOURCES, library
+from conformance.scenarios import LINKING, SOURCES, library
 
 import ctypes_bridge as cb
 
@@ -14,7 +14,7 @@ HEADERS = Path(__file__).parents[2] / "cuda_src" / "simulator" / "include"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stem", sorted(SOURCES.keys() - LINKING_THE_DRIVER))
+@pytest.mark.parametrize("stem", sorted(SOURCES.keys() - LINKING))
 def test_nvcc_builds(nvcc, stem):
     library(stem, "gpu")
 
