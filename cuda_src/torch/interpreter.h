@@ -171,6 +171,8 @@ struct TensorState {
   c10::Device device = c10::kCPU;
   Axes axes;
   int64_t count = 1;  // Of elements.
+  size_t extent = 0;  // The bytes from its first element to the end of its last.
+  at::Tensor base;    // As in PyTorch, a view keeps its base, whose sizes() may be in use.
   Slice reach{};      // What a kernel may touch through its pointer. A view has that of its base.
 
  private:

@@ -17,6 +17,12 @@ TensorArgument::~TensorArgument() {
   if (state_ && state_->users == 1) interpreter.Py_DecRef(std::exchange(state_->object, nullptr));
 }
 
+static at::Tensor another_user_of(const TensorState& given) {
+  TensorState& state = const_cast<TensorState&>(given);
+  ++state.users;
+  return at::Tensor(state);
+}
+
 TensorState::TensorState(Handle tensor, const TensorState* source) : read_in_epoch(epoch.load()) {
   if (!read_by_dlpack(tensor)) read_by_python(tensor);
   if (interpreter.is_simulated)
@@ -28,11 +34,14 @@ TensorState::TensorState(Handle tensor, const TensorState* source) : read_in_epo
     count *= sizes.data()[axis];
     last += (sizes.data()[axis] - 1) * axes.strides().data()[axis];
   }
+  if (count != 0) extent = (last + 1) * c10::elementSize(dtype);
   if (source && uintptr_t(data) - uintptr_t(source->reach.start) < source->reach.size) {
     reach = source->reach;
   } else if (device.is_cuda() && count != 0) {
-    reach = {data, (last + 1) * c10::elementSize(dtype)};
+    reach = {data, extent};
   }
+  if (source && (count == 0 || uintptr_t(data) - uintptr_t(source->data) < source->extent))
+    base = source->base.defined() ? source->base : another_user_of(*source);
 }
 
 TensorState::~TensorState() {
@@ -48,8 +57,8 @@ void TensorState::read_again() {
   if (std::tie(data, dtype, device) == std::tie(now.data, now.dtype, now.device) &&
       axes.sizes() == now.axes.sizes() && axes.strides() == now.axes.strides())
     return;
-  std::tie(data, dtype, device, axes, count, reach) =
-      std::tie(now.data, now.dtype, now.device, now.axes, now.count, now.reach);
+  std::tie(data, dtype, device, axes, count, extent, reach) =
+      std::tie(now.data, now.dtype, now.device, now.axes, now.count, now.extent, now.reach);
 }
 
 template <class Field>
@@ -252,10 +261,20 @@ Tensor Tensor::t() const { return call_method(*this, "t"); }
 Tensor Tensor::squeeze() const { return call_method(*this, "squeeze"); }
 Tensor Tensor::squeeze(int64_t axis) const { return call_method(*this, "squeeze", axis); }
 Tensor Tensor::unsqueeze(int64_t axis) const { return call_method(*this, "unsqueeze", axis); }
-Tensor Tensor::detach() const { return call_method(*this, "detach"); }
-Tensor Tensor::data() const {
-  return call_method(*this, "__getattribute__", std::string_view("data"));
+
+// These two are no views, and must not keep this tensor's graph alive.
+Tensor Tensor::detach() const {
+  Tensor detached = call_method(*this, "detach");
+  detached.state_->base = Tensor();
+  return detached;
 }
+
+Tensor Tensor::data() const {
+  Tensor detached = call_method(*this, "__getattribute__", std::string_view("data"));
+  detached.state_->base = Tensor();
+  return detached;
+}
+
 Scalar Tensor::item() const { return call_method<Scalar>(*this, "item"); }
 
 Tensor Tensor::flatten(int64_t first, int64_t last) const {

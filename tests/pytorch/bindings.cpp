@@ -40,6 +40,35 @@ std::vector<Tensor> made(Tensor x) {
           x.new_full({0, 3}, 1),     torch::zeros_like(x, {}, at::MemoryFormat::Contiguous)};
 }
 
+// A kernel reads one result, and PyTorch then reads what that kernel wrote.
+std::vector<Tensor> computed(Tensor x) {
+  auto [largest, places] = x.max(1);
+  Tensor next = torch::zeros_like(largest);
+  increment(largest, next, next.numel());
+  return {next.cumsum_(0).add_(largest).add_(2),
+          places,
+          x.t()[places[0]],
+          std::get<0>(x.min(0, true)),
+          x.min(),
+          x.max(),
+          x.sum(),
+          x.sum(torch::kInt),
+          x.sum(0),
+          x.sum({0, 1}, true),
+          x.cumsum(-1, torch::kDouble)};
+}
+
+std::vector<Tensor> parts(Tensor x) {
+  using namespace torch::indexing;
+  namespace F = torch::nn::functional;
+  return {x.index({Slice(), Slice(None, 2)}),
+          x.index({0, 1}),
+          x.index({-1, None, Ellipsis, Slice(1, None, 2)}),
+          x.index({"...", 0, None}),
+          F::pad(x, F::PadFuncOptions({0, 3})),
+          F::pad(x, F::PadFuncOptions({-1, 2, 1, -2}).value(7))};
+}
+
 }  // namespace
 
 auto echo(at::IntArrayRef sizes, std::string text, at::Scalar number, at::ScalarType type,
@@ -75,6 +104,15 @@ std::vector<Tensor> derived(Tensor x) {
   const torch::NoGradGuard guard;
   all.push_back(x.clone());
   return all;
+}
+
+// As in PyTorch, sizes outlast an assignment to an argument, or of a view to its base.
+auto earlier_sizes(Tensor& x, std::optional<Tensor>& y) {
+  Tensor z = x.new_ones({4, 5});
+  const at::IntArrayRef of_x = x.sizes(), of_y = y->sizes(), of_z = z.sizes();
+  x = torch::ones({7}), y = torch::ones({8}), z = z.view(-1);
+  const std::vector<Tensor> later{torch::ones({9, 9}), torch::ones({9, 9}), torch::ones({9, 9})};
+  return std::vector{of_x.vec(), of_y.vec(), of_z.vec()};
 }
 
 void fail(int way) {
@@ -113,6 +151,8 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("facts", &facts);
   m.def("views", &views);
   m.def("made", &made);
+  m.def("computed", computed).def("parts", parts).def("earlier_sizes", earlier_sizes);
+  m.def("is_deterministic", [] { return at::globalContext().deterministicAlgorithms(); });
   m.def("echo", &echo);
   m.def("size", &size<0>);
   m.def("size", [](Tensor x, int axis) { return x.size(axis); });

@@ -70,12 +70,12 @@ def test_a_lacking_name_is_found_whatever_the_compiler_says(line, name):
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        ("auto f(const torch::Tensor& x) { return x.sum(); }", "at::Tensor::sum"),
+        ("auto f(const torch::Tensor& x) { return x.mean(); }", "at::Tensor::mean"),
         ("auto f(torch::Tensor x) { return torch::matmul(x, x); }", "torch::matmul"),
         ("auto f(torch::Tensor x) { return x + x; }", "this operator on tensors"),
         ("void f() { torch::autograd::Variable v; }", "torch::autograd"),
         ("at::Generator generator;", "at::Generator"),
-        ("using namespace torch::indexing;", "torch::indexing"),
+        ("using namespace torch::jit;", "torch::jit"),
         (
             'void f(at::Tensor x) { AT_DISPATCH_QINT_TYPES(x.dtype(), "f", [] {\nscalar_t a; }); }',
             "AT_DISPATCH_Q",

@@ -68,6 +68,41 @@ def test_arguments_are_written_in_place_and_may_overlap(ext, place):
     assert x.tolist() == [1, 2, 3, 2, 3, 6]
 
 
+def test_the_steps_around_a_launch(ext, place):
+    x = ramp(place, 3, 5) * 7 % 11 + 0.5
+    largest, places = x.max(1)
+    expected = [(largest + 1).cumsum(0) + largest + 2, places, x.T[places[0]]]
+    expected += [
+        x.min(0, True).values,
+        x.min(),
+        x.max(),
+        x.sum(),
+        x.sum(dtype=torch.int32),
+        x.sum(0),
+    ]
+    expected += [x.sum((0, 1), True), x.cumsum(-1, dtype=torch.float64)]
+    assert_same(ext.computed(x), expected)
+
+
+def test_indices_and_padding(ext, place):
+    x, pad = ramp(place, 2, 3, 4, 5), torch.nn.functional.pad
+    for y in (x, x.contiguous(memory_format=torch.channels_last)):
+        views = [y[:, :2], y[0, 1], y[-1, None, ..., 1::2], y[..., 0, None]]
+        assert_same(ext.parts(y), [*views, pad(y, (0, 3)), pad(y, (-1, 2, 1, -2), value=7)])
+    with pytest.raises(IndexError, match="too many indices for tensor of dimension 1"):
+        ext.parts(ramp(place, 4))
+
+
+def test_sizes_outlast_an_assignment(ext, place):
+    assert ext.earlier_sizes(ramp(place, 2, 3), ramp(place, 3, 1)) == [[2, 3], [3, 1], [4, 5]]
+
+
+def test_pytorchs_wish_for_determinism(ext, monkeypatch):
+    assert not ext.is_deterministic()
+    monkeypatch.setattr(torch, "are_deterministic_algorithms_enabled", lambda: True)
+    assert ext.is_deterministic()
+
+
 def test_what_a_tensor_says_of_itself(ext, place):
     x = ramp(place, 2, 3, 4, 5)
     last = x.contiguous(memory_format=torch.channels_last)

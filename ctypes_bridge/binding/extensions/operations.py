@@ -167,6 +167,9 @@ class Operations:
         """Return the mode that it replaces."""
         return bool(self.torch.set_grad_enabled(is_on).prev)
 
+    def is_deterministic(self) -> bool:
+        return bool(self.torch.are_deterministic_algorithms_enabled())
+
     @untraced
     def empty(
         self, sizes: tuple[int, ...], like: Any, dtype: Any, device: Any, format: int, pinned: bool

@@ -159,8 +159,10 @@ class SimulatedOperations(Operations):
             self._follow_storages()
         elif result is tensor and name.endswith("_"):
             self._hand_over(tensor, is_written=True)
-        elif mirror and isinstance(result, self.torch.Tensor) and not self._mirror_of(result):
-            self._put_on_device(result, _DEVICE, mirror.device).mark_written()  # As from reshape.
+        elif mirror:
+            for each in instances_in(self.torch.Tensor, result):
+                if not self._mirror_of(each):  # It is new, as from reshape or max.
+                    self._put_on_device(each, _DEVICE, mirror.device).mark_written()
         return result
 
     def _mirror_of(self, tensor: Any) -> _Mirror | None:

@@ -113,7 +113,7 @@ def refused_name(code: str, complaint: str, log: str, sources: Iterable[str]) ->
     name = _named_by_compiler(complaint, log) or _named_in_line(code.partition("//")[0], text)
     return name and (
         f"{name} is not in ctypes_bridge's own <torch/extension.h>, which has what a launcher "
-        "needs and no computing. Do that step in Python, or build with "
+        "needs and little computing. Do that step in Python, or build with "
         f"torch.utils.cpp_extension. The compiler says: {complaint}"
     )
 

@@ -241,6 +241,17 @@ auto argument(Wire<T> given) {
   }
 }
 
+// In PyTorch the caller keeps each argument, so its sizes() last even if the function assigns to
+// it.
+template <class Parameter, class Stored>
+auto original([[maybe_unused]] const Stored& stored) {
+  if constexpr (std::is_same_v<Parameter, std::decay_t<Parameter>&>) {
+    return std::decay_t<Parameter>(stored);
+  } else {
+    return nullptr;
+  }
+}
+
 // Lets other threads run for as long as it lives. A simulated kernel needs that for its reports.
 class Unlock {
  public:
@@ -266,15 +277,15 @@ Wire<Result> call_adapted(Result (*function)(Parameters...), Wire<Parameters>...
   try {
     start_call();
     const auto call = [function](auto... stored) -> Wire<Result> {
-      const auto run = [&]() -> Result {
+      const auto run = [&](const auto&...) -> Result {
         const Unlock unlock;
         // A copy leaves the last reference here, so that it is dropped with the GIL held.
         return function(stored...);
       };
       if constexpr (is_plain<std::decay_t<Result>>) {
-        return run();
+        return run(original<Parameters>(stored)...);
       } else {
-        return {Crossing<std::decay_t<Result>>::to(run())};
+        return {Crossing<std::decay_t<Result>>::to(run(original<Parameters>(stored)...))};
       }
     };
     return call(argument<std::decay_t<Parameters>>(given)...);

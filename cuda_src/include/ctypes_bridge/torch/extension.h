@@ -63,4 +63,21 @@ inline void synchronize(int device = -1) {
 }
 
 }  // namespace cuda
+
+namespace nn::functional {
+
+// Its only mode is the default one, which pads with a constant.
+struct PadFuncOptions {
+  PadFuncOptions(std::vector<int64_t> given) : widths(std::move(given)) {}
+  PadFuncOptions& value(double given) { return constant = given, *this; }
+
+  std::vector<int64_t> widths;
+  double constant = 0;
+};
+
+inline Tensor pad(const Tensor& tensor, const PadFuncOptions& options) {
+  return constant_pad_nd(tensor, options.widths, options.constant);
+}
+
+}  // namespace nn::functional
 }  // namespace torch

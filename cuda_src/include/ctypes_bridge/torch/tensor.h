@@ -1,7 +1,10 @@
 // at::Tensor, and the functions that make one. Each refers to a tensor of the running PyTorch.
 #pragma once
 
+#include <tuple>
+
 #include "accessors.h"
+#include "indexing.h"
 #include "options.h"
 
 namespace ctypes_bridge::torch {
@@ -145,9 +148,11 @@ class Tensor {
   Tensor unsqueeze(int64_t axis) const;
   Tensor select(int64_t axis, int64_t index) const;
   Tensor operator[](int64_t index) const { return select(0, index); }
+  Tensor operator[](const Tensor& index) const;
   Tensor narrow(int64_t axis, int64_t start, int64_t length) const;
   Tensor slice(int64_t axis = 0, optional<int64_t> start = nullopt, optional<int64_t> end = nullopt,
                int64_t step = 1) const;
+  Tensor index(ArrayRef<indexing::TensorIndex> indices) const;
   Tensor detach() const;
   Tensor data() const;
 
@@ -172,6 +177,17 @@ class Tensor {
   const Tensor& zero_() const;
   const Tensor& resize_(IntArrayRef sizes) const;
   const Tensor& resize_as_(const Tensor& other) const { return resize_(other.sizes()); }
+
+  Tensor sum(optional<ScalarType> type = nullopt) const;
+  Tensor sum(IntArrayRef axes, bool keeps_axes = false, optional<ScalarType> type = nullopt) const;
+  Tensor cumsum(int64_t axis, optional<ScalarType> type = nullopt) const;
+  const Tensor& cumsum_(int64_t axis) const;
+  Tensor min() const;
+  Tensor max() const;
+  std::tuple<Tensor, Tensor> min(int64_t axis, bool keeps_axis = false) const;
+  std::tuple<Tensor, Tensor> max(int64_t axis, bool keeps_axis = false) const;
+  const Tensor& add_(const Tensor& other) const;
+  const Tensor& add_(Scalar value) const;
 
   Scalar item() const;
   template <class T>
@@ -223,6 +239,18 @@ Tensor ones_like(const Tensor& other, const TensorOptions& options = {},
                  optional<MemoryFormat> format = nullopt);
 Tensor full_like(const Tensor& other, Scalar value, const TensorOptions& options = {},
                  optional<MemoryFormat> format = nullopt);
+
+Tensor constant_pad_nd(const Tensor& tensor, IntArrayRef widths, Scalar value = 0);
+
+// PyTorch's global settings.
+struct Context {
+  bool deterministicAlgorithms() const;
+};
+
+inline Context& globalContext() {
+  static Context context;
+  return context;
+}
 
 inline optional<Device> device_of(const Tensor& tensor) {
   return tensor.defined() ? optional<Device>(tensor.device()) : nullopt;
