@@ -138,9 +138,7 @@ class NvrtcSteps:
         managed = map(int, re.findall(r"^CB_MANAGED_VARIABLE\((\d+)", text, re.MULTILINE))
         names = {index: addresses.pop(index).removeprefix("&::") for index in managed}
         run = self._run_with_twins if self.has_twins else self._run
-        compiled = run(as_bytes(text), source, list(addresses.values()))
-        if not compiled.cubin:
-            raise CommandFailed(["nvrtc", *self.options, source], _with_remedies(compiled.log))
+        compiled = self._with_cubin(run(as_bytes(text), source, list(addresses.values())), source)
         found = _managed_symbols(compiled.ptx)
         self.symbols = {index: compiled.names[each] for index, each in addresses.items()}
         self.symbols |= {index: found[name] for index, name in names.items() if name in found}
@@ -178,7 +176,7 @@ class NvrtcSteps:
         def assemble_module(plain: Sequence[str], additions: Sequence[str]) -> str:
             nonlocal compiled
             if not additions[0]:
-                compiled = self._run(text, name, addresses)
+                compiled = self._with_cubin(self._run(text, name, addresses), name)
                 return compiled.log
             ptx = plain[0] + additions[0]
             threads = [f"--ptxas-options={x}" for x in parallel_assembly(self.toolkit, others)]
@@ -194,6 +192,11 @@ class NvrtcSteps:
             self.twins[name] = assemble_with_twins(
                 [module], assemble_module, os.getcwd(), system, wants_lines
             )
+        return compiled
+
+    def _with_cubin(self, compiled: Compiled, name: str) -> Compiled:
+        if not compiled.cubin:
+            raise CommandFailed(["nvrtc", *self.options, name], _with_remedies(compiled.log))
         return compiled
 
     def _run(

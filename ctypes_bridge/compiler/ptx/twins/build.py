@@ -10,8 +10,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ....abi.twins import Twin
+from ....errors import BuildError
 from ...build_directory import CommandFailed
 from ...locations import TWIN_REPORT
+from ..reader import UnreadablePtx
 from .checked_copy import SHARED_SCRATCH
 from .module import Module, without_lines
 from .program import Program, Routines
@@ -47,7 +49,14 @@ def assemble_with_twins(
     `assemble` takes each module and its addition. It returns what `ptxas -v` has printed, or
     raises CommandFailed.
     """
-    modules, additions, rows = make_twins(texts, folder, system_dirs)
+    try:
+        modules, additions, rows = make_twins(texts, folder, system_dirs)
+    except Exception as error:
+        assemble(texts, [""] * len(texts))  # Wrong inline PTX gets the error of ptxas.
+        raise BuildError(
+            f"A bug in ctypes_bridge kept it from adding checks to the kernels: {error!r}. "
+            "Please report it. Until it is fixed, build with checked=False."
+        ) from error
     plain = modules if keeps_lines else list(map(without_lines, modules))
     try:
         registers = _Registers(assemble(plain, additions))
@@ -59,8 +68,8 @@ def assemble_with_twins(
         if not any(additions):
             raise
         assemble(plain, [""] * len(plain))
-        error = re.search(r"(?:error|fatal) *: *(.*)", failure.log)
-        reason = f"ptxas refused its file's twins: {error[1] if error else 'it failed'}"
+        said = re.search(r"(?:error|fatal) *: *(.*)", failure.log)
+        reason = f"ptxas refused its file's twins: {said[1] if said else 'it failed'}"
         return [
             Twin(each.kernel, "", each.reason or reason, accesses=each.accesses) for each in rows
         ]
@@ -78,7 +87,10 @@ def parallel_assembly(toolkit: str, options: Sequence[str]) -> list[str]:
 
 
 def make_twins(texts: Sequence[str], folder: str, system_dirs: tuple[str, ...]) -> Twins:
-    """The twins for modules that were compiled with line information, in `folder`."""
+    """The twins for modules that were compiled with line information, in `folder`.
+
+    It takes any PTX that ptxas does. For other text, it may raise anything.
+    """
     # Architectures of one generation mostly get the same text.
     keys = [re.sub(r"(?m)^\.target \w+", ".target sm", each, count=1) for each in texts]
     additions: dict[str, list[str]] = {each: [] for each in keys}
@@ -90,9 +102,8 @@ def make_twins(texts: Sequence[str], folder: str, system_dirs: tuple[str, ...]) 
             written = [_write(writer, each, kernel) for each in modules.values()]
         except NoTwin as reason:
             refusal = str(reason)
-        except Exception as problem:
-            # Inline PTX can hold anything, and only ptxas may refuse it.
-            refusal = f"its PTX is not understood ({problem!r})"
+        except UnreadablePtx as problem:
+            refusal = f"its PTX is not understood: {problem}"
         rows.append(row := writer.facts(refusal))
         if row.symbol:
             for parts, text in zip(additions.values(), written, strict=True):

@@ -21,7 +21,7 @@ _FUNCTION = re.compile(
     r"([\w$]+)(?![\w$])[^{;]*\{",
     re.MULTILINE,
 )
-_BRACE = re.compile(r"[{}]|//.*")
+_BRACE = re.compile(r'[{}]|//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"')
 _VARIABLE = re.compile(r"^((?:\.\w+ +)?\.(?:global|shared|const) [^=;]*)(?:=([^;]*))?;", re.M)
 _FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"((?:[^"\\]|\\.)*)"', re.MULTILINE)
 _LINE_INFORMATION = r"(?m)^\t\.(?:loc|file)\s.*\n|^\t\.section\s+\.debug_str\s*\{[^}]*\}"

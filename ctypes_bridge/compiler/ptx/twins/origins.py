@@ -103,7 +103,7 @@ class Origins:
             yield _terms(operands, [1])
         elif opcode in ("selp", "min", "max"):
             yield from (_terms([each], [1]) for each in operands[:2])
-        elif opcode == "and" and masks:
+        elif opcode == "and" and masks and bits:
             rounds_down = (masks[0] or 0) >> bits_of(instruction.modifiers) - 1 & 1
             yield _terms(operands, [1, 1]) if rounds_down else ()
         else:

@@ -163,7 +163,7 @@ class Plan:
 def _assert_arguments(program: Program) -> Iterator[tuple[Step, tuple[str, str]]]:
     """Each call for a failed assert, with the operands for its message and its line."""
     for call in (each for routine in program.routines.values() for each in routine.calls):
-        if call.callee in _ASSERTS:
+        if call.callee in _ASSERTS and len(call.arguments) >= 3:
             stores = (each for each in program.homes[call.step][1].steps if each.opcode == "st")
             values = {each.reads[0]: each.text.rpartition(",")[2].strip(" \t;") for each in stores}
             message, _, line = (values.get(each, "0") for each in call.arguments[:3])

@@ -48,10 +48,11 @@ class Routines:
 
     def __getitem__(self, name: str) -> Routine:
         if name not in self._read:
-            self._read[name] = Routine(self.module, name, self._scopes)
-            self._round_products(self._read[name])
-            cut_long_blocks(self._read[name])
-            self.accesses |= find_accesses(self._read[name])
+            routine = Routine(self.module, name, self._scopes)
+            self._round_products(routine)
+            cut_long_blocks(routine)
+            self.accesses |= find_accesses(routine)
+            self._read[name] = routine
         return self._read[name]
 
     def reached_from(self, name: str) -> set[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ....cxx.edits import Span
 from .. import syntax
+from ..reader import UnreadablePtx
 from ..syntax import (
     Address,
     Arguments,
@@ -121,7 +122,10 @@ class Routine:
             jump = block.jump
             if jump and jump.opcode in ("bra", "brx"):
                 target = operand_text(jump.instruction.operands[-1])
-                block.successors = [positions[each] for each in self._lists.get(target, [target])]
+                labels = self._lists.get(target, [target])
+                if not labels or not all(each in positions for each in labels):
+                    raise UnreadablePtx(f"it jumps to {target}, which is no plain label")
+                block.successors = [positions[each] for each in labels]
             falls = not jump or bool(jump.instruction.guard)
             block.may_leave = bool(jump and not block.successors)
             block.successors += [position + 1] * (falls and position + 1 < len(blocks))
@@ -198,7 +202,7 @@ class Routine:
 
     def _locate(self, arguments: tuple[str, ...]) -> None:
         """Follow a `.loc`. Code from a system header counts for the line that it is inlined at."""
-        file, line = arguments[0], int(arguments[1])
+        file, line = arguments[0], int(arguments[1]) if arguments[1].isdigit() else 0
         place = Place(self._module.files.get(file, ""), line)
         if "inlined_at" in arguments and (file in self._module.system_files or not line):
             place = self._places.get(arguments[-3:], place)
@@ -251,7 +255,8 @@ def _has_result(instruction: Instruction) -> bool:
 def _call(step: Step) -> Call:
     operands = step.instruction.operands
     callee = next(position for position, each in enumerate(operands) if isinstance(each, Name))
-    arguments = names_in(each for each in operands[callee:] if isinstance(each, Arguments))
+    lists = (each.items for each in operands[callee:] if isinstance(each, Arguments))
+    arguments = list(map(operand_text, next(lists, ())))
     return Call(step, operand_text(operands[callee]), step.writes, arguments)
 
 

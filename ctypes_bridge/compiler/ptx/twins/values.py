@@ -67,7 +67,8 @@ class BlockValues:
             return False
         if step.opcode == "ld":
             own = (each.name for each in self._routine.parameters)
-            return (step, step.writes[0]) in self._program.arguments or step.reads[0] in own
+            is_argument = (step, step.writes[0]) in self._program.arguments
+            return is_argument or any(each in step.reads for each in own)
         # ptxas gives a 64-bit division branches of its own, which must stay where they are.
         is_long = step.opcode in ("div", "rem") and bits_of(instruction.modifiers) == 64
         specials = (

@@ -29,20 +29,12 @@ ret;
 
 
 @pytest.fixture
-def assembled(nvcc, tmp_path):
+def assembled(assembler, tmp_path):
     """Give the row for a kernel, and the last text that ptxas took."""
-
-    def assemble(plain, additions):
-        (tmp_path / "m.ptx").write_text(plain[0] + additions[0])
-        command = [nvcc, "-cubin", "-arch=sm_80", "-Xptxas=-v", "m.ptx"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        if done.returncode:
-            raise CommandFailed(command, done.stderr)
-        return done.stderr
 
     def run(body, outside=""):
         text = MODULE.format(body=body, outside=outside)
-        (row,) = assemble_with_twins([text], assemble, "/", (), keeps_lines=False)
+        (row,) = assemble_with_twins([text], assembler("sm_80"), "/", (), keeps_lines=False)
         return row, (tmp_path / "m.ptx").read_text()
 
     return run
