@@ -122,17 +122,18 @@ def test_a_batch_is_dealt_out_whole(call):
 
 @ignoring_reasons
 def test_statuses(call):
-    invalid_plan, invalid_type, exec_failed, invalid_size, invalid_device = 1, 3, 6, 8, 11
+    invalid_plan, internal_error, exec_failed, invalid_size, invalid_device = 1, 5, 6, 8, 11
     for shape, kind in ([32], "C2C"), ([96], "C2C"), ([64], "R2C"), ([16, 64], "C2C"):
         assert Plan(call, shape, kind).status == invalid_size
     unmade, devices = call.create("cufftCreate", kind=ctypes.c_int), np.array([0, 99], "i4")
     assert call.status("cufftXtSetGPUs", unmade, 2, devices) == invalid_device
     plan = Plan(call, [64], "C2C")
     assert call.status("cufftXtSetGPUs", plan.handle, 2, 0 * devices) == invalid_plan
-    data, execute = plan.allocate(values=integers(64, "c8")), "cufftXtExecDescriptorC2C"
-    assert call.status(execute, plan.handle, data, plan.allocate(), FORWARD) == exec_failed
-    plan("ExecDescriptorC2C", data, data, FORWARD)
-    assert call.status(execute, plan.handle, data, data, INVERSE) == invalid_type
+    batch, x = Plan(call, [64], "C2C", batches=4), cb.zeros(512, "c8")
+    assert call.status("cufftExecC2C", batch.handle, x, x, FORWARD) == exec_failed
+    plan = Plan(call, [32, 32], "C2C")
+    natural = [plan.allocate(values=integers(1024, "c8")) for _ in range(2)]
+    assert call.status("cufftXtMemcpy", plan.handle, *natural, BETWEEN_DEVICES) == internal_error
 
 
 def test_the_parts_are_checked(sim):
@@ -143,3 +144,11 @@ def test_the_parts_are_checked(sim):
         lib.transform_parts(longer.handle.value, ctypes.addressof(data[0]))
     with pytest.raises(cb.KernelFault, match="read `idata`, which nothing had written"):
         lib.transform_parts(plan.handle.value, ctypes.addressof(plan.allocate()[0]))
+
+
+def test_a_line_in_strings_is_not_transformed_again(sim, capfd):
+    plan = Plan(Functions(library("sim").address_of), [64], "C2C")
+    data = plan.allocate(values=integers(64, "c8"))
+    plan("ExecDescriptorC2C", data, data, FORWARD)
+    assert plan.call.status("cufftXtExecDescriptorC2C", plan.handle, data, data, INVERSE) == 3
+    assert "a 1-D transform needs the natural order" in capfd.readouterr().err

@@ -35,6 +35,11 @@ def test_lacking_arrays_are_named(sim, format_, flags, feature):
         library("driver_textures", "sim", True).create_array(format_, flags)
 
 
+def test_a_filter_of_integers_is_named(sim):
+    with pytest.raises(cb.KernelFault, match="was asked for a linear filter of integers"):
+        library("driver_textures", "sim", True).filter_integers()
+
+
 def test_mapped_memory_is_checked(sim):
     lib = library("virtual_memory", "sim", True)
     with pytest.raises(cb.KernelFault, match=r"thread \(0, 0, 0\) read .* nothing had written"):

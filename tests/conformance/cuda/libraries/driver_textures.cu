@@ -190,6 +190,13 @@ extern "C" void fetch_after_copying(const float* rows, size_t count, float* out)
   fetch_second_row<<<1, 1>>>(new_texture(resource_of(array)), out);
 }
 
+extern "C" void filter_integers() {
+  const CUDA_RESOURCE_DESC resource = resource_of(new_array(CU_AD_FORMAT_SIGNED_INT32, 2));
+  const CUDA_TEXTURE_DESC sampling = {{}, CU_TR_FILTER_MODE_LINEAR};
+  CUtexObject texture;
+  cuTexObjectCreate(&texture, &resource, &sampling, nullptr);
+}
+
 extern "C" void create_array(int format, unsigned flags) {
   new_array(CUarray_format(format), 2, 2, 0, flags);
 }
