@@ -84,7 +84,7 @@ class Phases:
             for name, text, addition in zip(names, plain, additions, strict=True):
                 directory.write(name, as_bytes(text))
                 directory.write(copies[name], as_bytes(text + addition))
-            threads = parallel_assembly(toolkit, self._nvcc) * any(additions)
+            threads = parallel_assembly(toolkit, self._nvcc, additions[0])
             return self._run_together([[*for_copies(each), *threads] for each in self._assemblers])
 
         texts = list(map(directory.read_text, names))

@@ -179,8 +179,9 @@ class NvrtcSteps:
                 compiled = self._with_cubin(self._run(text, name, addresses), name)
                 return compiled.log
             ptx = plain[0] + additions[0]
-            threads = [f"--ptxas-options={x}" for x in parallel_assembly(self.toolkit, others)]
-            assembled = assemble(self.api, ptx, name, [*self.options, *threads])
+            threads = parallel_assembly(self.toolkit, others, additions[0])
+            options = [*self.options, *(f"--ptxas-options={each}" for each in threads)]
+            assembled = assemble(self.api, ptx, name, options)
             self.directory.transcript.append(f"$ nvrtc (the PTX, with twins)\n{assembled.log}")
             if not assembled.cubin:
                 raise CommandFailed(["nvrtc"], assembled.log)

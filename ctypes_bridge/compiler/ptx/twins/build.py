@@ -26,7 +26,8 @@ _OTHER_FILES_FUNCTION = re.compile(
 )
 _USED = re.compile(r"entry function '([\w$]+)' for '(\w+)'.*?\bUsed (\d+) registers", re.DOTALL)
 _USUAL_LIMITS = (64, 128)  # The most that blocks of 1,024 and of 512 threads can have.
-_MOST_THREADS = 8
+_MOST_THREADS = 16
+_TEXT_FOR_A_THREAD = 8000  # Fewer characters of twins take ptxas less time than a thread's start.
 
 
 class Twins(NamedTuple):
@@ -76,14 +77,15 @@ def assemble_with_twins(
     return [replace(each, most_threads=registers.most_threads(each, additions[0])) for each in rows]
 
 
-def parallel_assembly(toolkit: str, options: Sequence[str]) -> list[str]:
+def parallel_assembly(toolkit: str, options: Sequence[str], addition: str) -> list[str]:
     """Options for ptxas to spread a module's functions over cores, which changes none's code.
 
     Twins take it about three times as long as their kernels do.
     """
     if int(toolkit.partition(".")[0] or 0) < 13 or any("split-compile" in x for x in options):
         return []
-    return [f"--split-compile={min(os.cpu_count() or 1, _MOST_THREADS)}"]
+    threads = min(os.cpu_count() or 1, _MOST_THREADS, len(addition) // _TEXT_FOR_A_THREAD)
+    return [f"--split-compile={threads}"] * (threads > 1)
 
 
 def make_twins(texts: Sequence[str], folder: str, system_dirs: tuple[str, ...]) -> Twins:
@@ -109,7 +111,9 @@ def make_twins(texts: Sequence[str], folder: str, system_dirs: tuple[str, ...]) 
             for parts, text in zip(additions.values(), written, strict=True):
                 parts.append(writer.completed(text, row.symbol))
     plain = [_with_roundings(text, modules[key]) for text, key in zip(texts, keys, strict=True)]
-    return Twins(plain, [_with_support("".join(additions[each])) for each in keys], rows)
+    # ptxas starts at a module's end, and its threads finish soonest if the longest twins go first.
+    joined = ("".join(sorted(additions[each], key=len)) for each in keys)
+    return Twins(plain, list(map(_with_support, joined)), rows)
 
 
 def _write(writer: TwinWriter, routines: Routines, kernel: str) -> str:
