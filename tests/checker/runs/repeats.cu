@@ -10,7 +10,8 @@ __attribute__((no_sanitize("thread"))) __device__ void count_run() {
   if (blockIdx.x == 0 && threadIdx.x == 0) ++runs;
 }
 
-__device__ int own() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ int width_of(const dim3& size) { return size.x; }
+__device__ int own() { return blockIdx.x * width_of(blockDim) + threadIdx.x; }
 
 __constant__ int factor = 1;
 
@@ -81,7 +82,7 @@ void run(const char* name, Scenario scenario) {
 
 int main() {
   SCENARIO("runs", {
-    repeat(launch);
+    repeat([=] { launch(), set_even<<<2, 32>>>(filled(0)); });
     cudaDeviceSynchronize();
     return runs;
   });

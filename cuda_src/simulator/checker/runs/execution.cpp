@@ -41,6 +41,11 @@ const Observer observer = {
 
 SharedMemory& first_shared_memory() { return shared_memory_of(0); }
 
+void set_dimensions(const Grid& grid) {
+  cb_checked::blockDim = {grid.block.x, grid.block.y, grid.block.z};
+  cb_checked::gridDim = {grid.grid.x, grid.grid.y, grid.grid.z};
+}
+
 CB_NO_INLINE Seat* find_own_seat() {
   return taken.execution_number == execution_number ? taken.seat : nullptr;
 }
@@ -83,8 +88,6 @@ CB_NO_INLINE Seat& Execution::take_seat(Block* block) {
 void Execution::execute(double most_seconds) {
   Grid grid = run.facts.grid;
   grid.observer = &observer;
-  cb_checked::blockDim = {grid.block.x, grid.block.y, grid.block.z};
-  cb_checked::gridDim = {grid.grid.x, grid.grid.y, grid.grid.z};
   running_ = this;
   // The linker puts the user's code after the platform's, and the checker's before it. So a thread
   // that is stopped for another's sake leaves its Checker whole.

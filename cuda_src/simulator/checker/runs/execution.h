@@ -9,6 +9,9 @@ namespace cb_sim::checker {
 // The storage of __shared__ variables that an exact run uses, as does one core of a trial.
 SharedMemory& first_shared_memory();
 
+// Sets `blockDim` and `gridDim`, for all of a launch's runs.
+void set_dimensions(const Grid& grid);
+
 // Only one runs at a time.
 class Execution {
  public:

@@ -134,6 +134,7 @@ int cb_sim::checks::run(Grid grid, const Recorded& recorded, size_t shared_bytes
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
   const LaunchFacts facts{grid, recorded, shared_bytes, call};
+  set_dimensions(grid);
   int error = cudaSuccess;
   if (deserves_trial(facts) && try_on_all_cores(facts, error, report)) return error;
   return run_exactly(facts, report);

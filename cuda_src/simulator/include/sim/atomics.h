@@ -41,15 +41,17 @@ Value atomic_update(Value* address, Update new_from_old) {
 }
 
 template <class Value>
-Value polled(Value old, bool changed_nothing) {
+CB_UNCHECKED Value polled(Value old, bool changed_nothing) {
   if (changed_nothing) spin();
   return old;
 }
 
-inline float flushed(float value) { return __builtin_fabsf(value) < 0x1p-126f ? 0 * value : value; }
+CB_UNCHECKED inline float flushed(float value) {
+  return __builtin_fabsf(value) < 0x1p-126f ? 0 * value : value;
+}
 
 // In global memory, a float's atomic addition takes subnormal operands and results for zero.
-inline float atomic_sum(const float* address, float a, float b) {
+CB_UNCHECKED inline float atomic_sum(const float* address, float a, float b) {
   const float sum = a + b;
   if (!(__builtin_fabsf(sum) < 0x1p-100f) || space_of(address) == Space::shared) return sum;
   return flushed(flushed(a) + flushed(b));
@@ -87,6 +89,16 @@ Value exchange(Value* address, Value value) {
   inline Value name##_block(Value* address, Value value) { return name(address, value); } \
   inline Value name##_system(Value* address, Value value) { return name(address, value); }
 
+// The processor has these itself, so they need no loop.
+#define CB_ATOMIC_FETCH(name, Value, fetch, may_be_polling)                               \
+  inline Value name(Value* address, Value value) {                                        \
+    CB_EXPECT_ATOMIC(address);                                                            \
+    const Value old = fetch(address, value, __ATOMIC_SEQ_CST);                            \
+    return cb_sim::polled(old, may_be_polling);                                           \
+  }                                                                                       \
+  inline Value name##_block(Value* address, Value value) { return name(address, value); } \
+  inline Value name##_system(Value* address, Value value) { return name(address, value); }
+
 #define CB_ATOMIC_CAS(name, Value)                                                                \
   inline Value name(Value* address, Value expected, Value value) {                                \
     CB_EXPECT_ATOMIC(address);                                                                    \
@@ -108,16 +120,16 @@ Value exchange(Value* address, Value value) {
   CB_ATOMIC(atomicMin, Value, value < old ? value : old, cb_sim::is_highest(value)) \
   CB_ATOMIC(atomicMax, Value, value > old ? value : old,                            \
             cb_sim::is_lowest_or_zero(value) && old >= value)                       \
-  CB_ATOMIC(atomicAnd, Value, (old & value), (old & value) == old)                  \
-  CB_ATOMIC(atomicOr, Value, (old | value), (old | value) == old)                   \
-  CB_ATOMIC(atomicXor, Value, (old ^ value), value == 0)
+  CB_ATOMIC_FETCH(atomicAnd, Value, __atomic_fetch_and, (old & value) == old)       \
+  CB_ATOMIC_FETCH(atomicOr, Value, __atomic_fetch_or, (old | value) == old)         \
+  CB_ATOMIC_FETCH(atomicXor, Value, __atomic_fetch_xor, value == 0)
 
-#define CB_WORD_ATOMICS(Value)                         \
-  CB_INTEGER_ATOMICS(Value)                            \
-  CB_ATOMIC(atomicAdd, Value, old + value, value == 0) \
-  CB_EXCHANGES(Value)                                  \
-  CB_ATOMIC_CAS(atomicCAS, Value)                      \
-  CB_ATOMIC_CAS(atomicCAS_block, Value)                \
+#define CB_WORD_ATOMICS(Value)                                      \
+  CB_INTEGER_ATOMICS(Value)                                         \
+  CB_ATOMIC_FETCH(atomicAdd, Value, __atomic_fetch_add, value == 0) \
+  CB_EXCHANGES(Value)                                               \
+  CB_ATOMIC_CAS(atomicCAS, Value)                                   \
+  CB_ATOMIC_CAS(atomicCAS_block, Value)                             \
   CB_ATOMIC_CAS(atomicCAS_system, Value)
 
 CB_WORD_ATOMICS(int)
@@ -125,8 +137,8 @@ CB_WORD_ATOMICS(unsigned)
 CB_WORD_ATOMICS(unsigned long long)
 CB_INTEGER_ATOMICS(long long)
 CB_ATOMIC_CAS(atomicCAS, unsigned short)
-CB_ATOMIC(atomicSub, int, old - value, value == 0)
-CB_ATOMIC(atomicSub, unsigned, old - value, value == 0)
+CB_ATOMIC_FETCH(atomicSub, int, __atomic_fetch_sub, value == 0)
+CB_ATOMIC_FETCH(atomicSub, unsigned, __atomic_fetch_sub, value == 0)
 CB_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1, false)
 CB_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1, false)
 CB_ATOMIC(atomicAdd, float, cb_sim::atomic_sum(address, old, value), value == 0)
@@ -134,6 +146,7 @@ CB_ATOMIC(atomicAdd, double, old + value, value == 0)
 CB_EXCHANGES(float)
 
 #undef CB_ATOMIC
+#undef CB_ATOMIC_FETCH
 #undef CB_ATOMIC_CAS
 #undef CB_ATOMIC_EXCHANGE
 #undef CB_EXCHANGES
