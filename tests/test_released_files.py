@@ -132,9 +132,8 @@ def check_stored_since_format_2(stored):
     assert lib.doubled(torch.ones(2, device="cpu" if cb.is_sim() else "cuda")).tolist() == [2, 2]
 
 
-@pytest.mark.extended
-@pytest.mark.parametrize(("commit", "format"), RELEASES)
-def test_its_libraries_and_pickles_open(backend, commit, format, tmp_path, python):
+def run_release(python, commit, script, tmp_path):
+    """Run a script under a release. Returns the library that it built in the folder sys.argv[1]."""
     archive = ["git", "archive", commit, "ctypes_bridge", "cuda_src"]
     try:
         content = subprocess.run(archive, cwd=ROOT, capture_output=True, check=True).stdout
@@ -145,13 +144,20 @@ def test_its_libraries_and_pickles_open(backend, commit, format, tmp_path, pytho
     with tarfile.open(fileobj=io.BytesIO(content)) as files:
         files.extraction_filter = getattr(tarfile, "data_filter", None)
         files.extractall(release)
-    python(STORE + (STORE_SINCE_FORMAT_2 if format >= 2 else ""), output, folder=release)
-
+    python(script, output, folder=release)
     (path,) = (each for each in output.iterdir() if each.suffix in (".so", ".dll", ".dylib"))
-    lib, x = cb.load(path), cb.zeros(4, np.float32)
+    return path
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize(("commit", "format"), RELEASES)
+def test_its_libraries_and_pickles_open(backend, commit, format, tmp_path, python):
+    path = run_release(python, commit, STORE + STORE_SINCE_FORMAT_2 * (format >= 2), tmp_path)
+    x = cb.zeros(4, np.float32)  # First, so that later tests have today's simulator.
+    lib = cb.load(path)
     assert (lib._module.manifest.format, lib.launch_fill(x, 2)) == (format, 2)
     assert x.get().tolist() == [7, 7, 0, 0]
-    stored = (output / "stored.pickle").read_bytes()
+    stored = path.with_name("stored.pickle").read_bytes()
     check_stored(pickle.loads(stored))
 
     # Stored again, they name one function of ours, and the public classes that cannot move.
@@ -161,7 +167,29 @@ def test_its_libraries_and_pickles_open(backend, commit, format, tmp_path, pytho
     assert ours == {"ctypes_bridge.pickles restore", "ctypes_bridge.errors CudaError"}
     check_stored(pickle.loads(again) | {"type": cb.lang.float32[:, ::1]})
     if format >= 2:
-        check_stored_since_format_2(pickle.loads((output / "more.pickle").read_bytes()))
+        check_stored_since_format_2(pickle.loads(path.with_name("more.pickle").read_bytes()))
+
+
+@pytest.mark.extended
+def test_an_older_simulator_never_serves_a_newer_library(sim, tmp_path, python):
+    old = run_release(python, "9b85b13", STORE, tmp_path)
+    source = """extern "C" int capture_status() {
+      cudaStreamCaptureStatus status;
+      unsigned long long id;
+      cudaStream_t stream;
+      cudaStreamCreate(&stream);
+      cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
+      return cudaStreamGetCaptureInfo(stream, &status, &id);
+    }"""
+    new = cb.build(source=source, output=tmp_path / "new")
+    loads = "import sys; libraries = [cb.load(each) for each in sys.argv[1:]]\n"
+    python(loads + "assert libraries[1].capture_status() == 0", old, new)
+
+    no_compiler = {"CTYPES_BRIDGE_CXX": str(tmp_path / "absent")}
+    uses_old = loads + "assert libraries[-1].launch_fill(cb.empty(2, np.float32), 2) == 2"
+    python(uses_old, old, **no_compiler)
+    python(uses_old, new, old, **no_compiler)
+    assert "Load the newer library first" in python(loads, old, new, status=1, **no_compiler).stderr
 
 
 def test_each_place_in_the_tables_exists():

@@ -14,11 +14,13 @@ from pathlib import Path
 
 from ...abi.file.binary import Binary
 from ...abi.file.identification import Identified, headers_of
+from ...abi.manifest import FORMAT
 from ...compiler.cache.space import make_room, note_use
 from ...compiler.files import digest, read_if_present, stamp, write_whole
 from ...compiler.locations import private_folder, why_nothing_loads_from
 from ...compiler.nvcc.toolkit import library_folders
 from ...errors import BuildError, LoadError
+from ...runtime.device.simulator import prefer_own_runtime
 
 # The stamp of each file when it was loaded where it lies, and the files that were loaded as copies.
 _in_place: dict[Path, object] = {}
@@ -31,7 +33,7 @@ def open_library(path: Path, content: bytes, identified: Identified) -> ctypes.C
     Someone else's may look for files beside itself, or share its state with others that link it,
     so it gets a copy only once the file has changed.
     """
-    troubles = _load_dependencies(path, identified.binary, {path})
+    troubles = _load_what_it_needs(path, identified)
     if path not in _in_place and _was_replaced_while_loaded(path):
         _in_place[path] = None
     has_changed = _in_place.get(path, stamp(path)) != stamp(path)
@@ -51,10 +53,17 @@ def open_library(path: Path, content: bytes, identified: Identified) -> ctypes.C
 
 def open_copy(path: Path, content: bytes, identified: Identified, identity: str) -> ctypes.CDLL:
     """Load a library that lay at `path`, perhaps on another machine. Each identity loads anew."""
-    troubles = _load_dependencies(path, identified.binary, {path})
+    troubles = _load_what_it_needs(path, identified)
     return _open_in_place(
         _private_copy(identity + path.suffix, content), identified.binary, troubles
     )
+
+
+def _load_what_it_needs(path: Path, identified: Identified) -> dict[str, str]:
+    manifest = identified.manifest
+    if manifest and manifest.backend == "sim" and manifest.format < FORMAT:
+        prefer_own_runtime()
+    return _load_dependencies(path, identified.binary, {path})
 
 
 def _open_in_place(path: Path, binary: Binary, troubles: dict[str, str]) -> ctypes.CDLL:

@@ -72,7 +72,7 @@ class Module:
         if manifest.backend == "sim":
             from .reporter import reporter_for
 
-            offer_runtime(handle)
+            offer_runtime(handle, manifest.format)
             self.reporter = reporter_for(handle, content, manifest.checked)
         else:
             self._check_fits_gpus()

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import ArgumentError, CudaError, KernelFault
+from ...abi.manifest import FORMAT
+from ...errors import ArgumentError, BuildError, CudaError, KernelFault, LoadError
 from ..driver.api import TEXTURE_SIGNATURES, Driver
 from .block import Block, Parts
 from .reports import users_line, with_library_lines
@@ -19,7 +21,14 @@ DEVICES_VARIABLE = "CTYPES_BRIDGE_SIM_DEVICES"
 _MOST_KEPT_PARTS = 64
 _DEVICE_MEMORY = 0
 _TEXTURE_FINDER = "cb_texture_function"
-_suppliers: list[ctypes.CDLL] = []
+
+
+class _Supplier(NamedTuple):
+    library: ctypes.CDLL
+    format: int
+
+
+_suppliers: list[_Supplier] = []
 _texture_suppliers: list[ctypes.CDLL] = []
 
 
@@ -78,7 +87,7 @@ class SimulatedBlock(Block):
         return unwritten if unwritten.any() else None
 
     def mark_unwritten(self, address: int, size: int) -> None:
-        if function := _function_of(_suppliers[0], "simMarkUnwritten"):  # 0.1.0 has none.
+        if function := _function_of(_suppliers[0].library, "simMarkUnwritten"):  # 0.1.0 has none.
             function(ctypes.c_void_p(address), ctypes.c_size_t(size))
 
     def reachable(self, address: int, size: int, may_be_kept: bool) -> Parts:
@@ -122,11 +131,24 @@ class _OrderCheckingDriver(Driver):
         return super().error(code, operation)
 
 
-def offer_runtime(library: ctypes.CDLL) -> None:
+def prefer_own_runtime() -> None:
+    """Start this release's runtime ahead of an older library's, unless it cannot be built."""
+    if not _suppliers:
+        with contextlib.suppress(BuildError):
+            offer_runtime(_library_of(""))
+
+
+def offer_runtime(library: ctypes.CDLL, format: int = FORMAT) -> None:
     """Use the runtime of the first simulator library that is loaded, which saves building one.
 
     Only a library that uses textures has the functions for those.
     """
+    if _suppliers and _suppliers[0].format < format:
+        raise LoadError(
+            "This library needs a newer simulator than the one that runs, which came with a "
+            "library of an earlier release. Load the newer library first, or install a C++ "
+            "compiler."
+        )
     if not _texture_suppliers and hasattr(library, _TEXTURE_FINDER):
         _texture_suppliers.append(library)
     if not _suppliers:
@@ -136,7 +158,7 @@ def offer_runtime(library: ctypes.CDLL) -> None:
             raise ArgumentError(
                 f"{DEVICES_VARIABLE} is {wanted!r}. Set it to a number from 1 to 8."
             )
-        _suppliers.append(library)
+        _suppliers.append(_Supplier(library, format))
 
 
 def start_simulator() -> Driver:
@@ -163,7 +185,7 @@ def start_simulator() -> Driver:
 
 def _function_named(name: str) -> Any:
     if name not in TEXTURE_SIGNATURES:
-        return _function_of(_suppliers[0], name)
+        return _function_of(_suppliers[0].library, name)
     if not _texture_suppliers:
         offer_runtime(_library_of("auto needs_textures = cudaDestroyTextureObject;"))
     return _function_of(_texture_suppliers[0], name, _TEXTURE_FINDER)
