@@ -101,7 +101,7 @@ class _Sobol(GeneratorBase):
         i._check_contiguous()
         self._launch("skip", stream, i, i.size)
 
-    def _check_table(self, name: str, table: object, shape: tuple[int, ...]) -> None:
+    def _check_table(self, name: str, table: Any, shape: tuple[int, ...]) -> None:
         is_usable = isinstance(table, GPUArray) and table.flags.c_contiguous
         if not (is_usable and (table.shape, table.dtype) == (shape, self._word)):
             raise ArgumentError(
