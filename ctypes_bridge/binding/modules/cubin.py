@@ -135,6 +135,8 @@ class _Entry:
         scratch, header = self._scratch, (call[:_HEADER_SIZE], key[1])
         route, checks, plans = scratch.routes.get(header), scratch.checks, scratch.plans
         if route is None or route.watched.raw != route.expected:
+            if route is not None:
+                scratch.routes.clear()  # Verdicts expire together, and each route may hold many.
             faults.raise_reported_fault()
             if (route := self._route(*header)) is None:
                 return packet.DECLINED

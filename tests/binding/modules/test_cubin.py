@@ -9,6 +9,9 @@ from conftest import KERNELS
 
 import ctypes_bridge as cb
 from ctypes_bridge import lang as cuda
+from ctypes_bridge.abi import packet
+from ctypes_bridge.binding.modules import cubin
+from ctypes_bridge.runtime.device import faults
 
 
 @pytest.fixture
@@ -34,6 +37,19 @@ def test_launches(lib):
     lib.scale_float[4, 256, stream := cb.Stream()](x, 0.5, x.size)
     stream.synchronize()
     assert np.array_equal(x.get(), 105 * np.arange(1001))
+
+
+def test_routes_whose_verdicts_have_expired_are_all_dropped(lib):
+    """Each may hold thousands of checked launches, and its geometry may never come again."""
+    entry = cubin._Entry(None, lib.hidden._declared, None)
+    routes, inbox = entry._scratch.routes, faults.Inbox()
+    # Packets for context 2 are declined in context 1, before the driver is needed.
+    headers = [packet.HEADER.pack(bytes([grid]), 0, 2) for grid in (1, 2, 3)]
+    for each in headers:
+        routes[each, 1] = cubin.Route(1, 0, b"", 0, (int, ()), inbox.watched, inbox.when_empty())
+    assert (entry._launch_and_plan(headers[0], (), (0, 1)), len(routes)) == (0, 3)
+    inbox.page.generation += 1
+    assert (entry._launch_and_plan(headers[0], (), (0, 1)), routes) == (packet.DECLINED, {})
 
 
 def test_each_form_of_name(lib):
