@@ -72,7 +72,7 @@ Tensor Tensor::index(ArrayRef<indexing::TensorIndex> indices) const {
     if (kind == Index::new_axis) part = part.unsqueeze(axis++);
     if (kind == Index::ellipsis) axis += std::exchange(skipped, 0);
   }
-  return part;
+  return part.is_same(*this) ? expand(sizes()) : part;  // Even the whole is a view.
 }
 
 // `widths` has a pair for each axis, from the last. A negative width crops.
@@ -80,18 +80,22 @@ Tensor constant_pad_nd(const Tensor& tensor, IntArrayRef widths, Scalar value) {
   const int64_t pairs = widths.size() / 2;
   CB_REQUIRE(widths.size() % 2 == 0 && pairs <= tensor.dim(), "The padding ", widths,
              " needs two widths for each of at most ", tensor.dim(), " axes");
+  Tensor kept = tensor;
   std::vector<int64_t> sizes = tensor.sizes().vec();
-  for (size_t i = 0; i < widths.size(); ++i) sizes[sizes.size() - 1 - i / 2] += widths[i];
-  const Tensor padded = empty(sizes, tensor.options(), tensor.suggest_memory_format()).fill_(value);
-  Tensor from = tensor, to = padded;
-  for (int64_t pair = 0; pair < pairs; ++pair) {
-    const int64_t axis = -1 - pair, before = widths[2 * pair], after = widths[2 * pair + 1];
-    const int64_t cropped = std::max<int64_t>(-before, 0);
-    const int64_t kept = from.size(axis) - cropped + std::min<int64_t>(after, 0);
-    from = from.narrow(axis, cropped, kept);
-    to = to.narrow(axis, before + cropped, kept);
+  for (size_t i = 0; i < widths.size(); ++i) {
+    const int64_t axis = tensor.dim() - 1 - i / 2, width = widths[i];
+    sizes[axis] += width;
+    if (width < 0) kept = kept.narrow(axis, i % 2 ? 0 : -width, kept.size(axis) + width);
   }
-  to.copy_(from);
+  if (kept.sizes() == IntArrayRef(sizes)) return kept.clone();  // PyTorch keeps its axes' order.
+
+  const Tensor padded = empty(sizes, tensor.options(), tensor.suggest_memory_format()).fill_(value);
+  Tensor inside = padded;
+  for (int64_t pair = 0; pair < pairs; ++pair) {
+    const int64_t axis = -1 - pair;
+    inside = inside.narrow(axis, std::max<int64_t>(widths[2 * pair], 0), kept.size(axis));
+  }
+  inside.copy_(kept);
   return padded;
 }
 

@@ -65,6 +65,8 @@ std::vector<Tensor> parts(Tensor x) {
           x.index({0, 1}),
           x.index({-1, None, Ellipsis, Slice(1, None, 2)}),
           x.index({"...", 0, None}),
+          x.index({Ellipsis}),
+          F::pad(x, F::PadFuncOptions({0, 0, -1, 0})),
           F::pad(x, F::PadFuncOptions({0, 3})),
           F::pad(x, F::PadFuncOptions({-1, 2, 1, -2}).value(7))};
 }

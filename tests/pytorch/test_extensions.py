@@ -86,9 +86,11 @@ def test_the_steps_around_a_launch(ext, place):
 
 def test_indices_and_padding(ext, place):
     x, pad = ramp(place, 2, 3, 4, 5), torch.nn.functional.pad
-    for y in (x, x.contiguous(memory_format=torch.channels_last)):
-        views = [y[:, :2], y[0, 1], y[-1, None, ..., 1::2], y[..., 0, None]]
-        assert_same(ext.parts(y), [*views, pad(y, (0, 3)), pad(y, (-1, 2, 1, -2), value=7)])
+    for y in (x, x.contiguous(memory_format=torch.channels_last), x.transpose(0, 3)):
+        views = [y[:, :2], y[0, 1], y[-1, None, ..., 1::2], y[..., 0, None], y[...]]
+        padded = [pad(y, (0, 0, -1, 0)), pad(y, (0, 3)), pad(y, (-1, 2, 1, -2), value=7)]
+        assert_same(parts := ext.parts(y), views + padded)
+        assert all(each is not y for each in parts)
     with pytest.raises(IndexError, match="too many indices for tensor of dimension 1"):
         ext.parts(ramp(place, 4))
 
