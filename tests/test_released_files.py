@@ -189,6 +189,10 @@ def test_an_older_simulator_never_serves_a_newer_library(sim, tmp_path, python):
     uses_old = loads + "assert libraries[-1].launch_fill(cb.empty(2, np.float32), 2) == 2"
     python(uses_old, old, **no_compiler)
     python(uses_old, new, old, **no_compiler)
+    # Nor need the cache be one that libraries load from.
+    unloadable = "import ctypes; from ctypes_bridge.runtime.device import simulator\n"
+    unloadable += f"simulator._library_of = lambda _: ctypes.CDLL({str(tmp_path)!r})\n"
+    python(unloadable + uses_old, old)
     assert "Load the newer library first" in python(loads, old, new, status=1, **no_compiler).stderr
 
 

@@ -132,9 +132,9 @@ class _OrderCheckingDriver(Driver):
 
 
 def prefer_own_runtime() -> None:
-    """Start this release's runtime ahead of an older library's, unless it cannot be built."""
+    """Start this release's runtime ahead of an older library's, if it builds and loads."""
     if not _suppliers:
-        with contextlib.suppress(BuildError):
+        with contextlib.suppress(BuildError, OSError):
             offer_runtime(_library_of(""))
 
 
@@ -146,8 +146,8 @@ def offer_runtime(library: ctypes.CDLL, format: int = FORMAT) -> None:
     if _suppliers and _suppliers[0].format < format:
         raise LoadError(
             "This library needs a newer simulator than the one that runs, which came with a "
-            "library of an earlier release. Load the newer library first, or install a C++ "
-            "compiler."
+            "library of an earlier release. Load the newer library first, or let this release "
+            "build its own simulator: `ctypes-bridge doctor` shows what that lacks."
         )
     if not _texture_suppliers and hasattr(library, _TEXTURE_FINDER):
         _texture_suppliers.append(library)
