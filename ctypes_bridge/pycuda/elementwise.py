@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import ArgumentError
 from .arrays.templates import ScalarArg, Template, VectorArg, parameter_list
 from .device.errors import lacking, lacks
-from .device.fast_calls import MAP_THREADS, map_blocks
+from .device.fast_calls import MAP_THREADS, CallOfInstance, map_blocks
 from .device.modules import Function
 
 __all__ = ["ElementwiseKernel", "ScalarArg", "VectorArg"]
@@ -25,8 +25,8 @@ class ElementwiseKernel:
     Call it with its arguments, and any of `range=`, `slice=` and `stream=`.
     """
 
-    # As for a Function. After a first call, this leads to the fast path of that call's backend.
-    __call__ = property(operator.attrgetter("_call"))
+    # After a first call, `_call` is the fast path of that call's backend.
+    __call__ = CallOfInstance(operator.attrgetter("_call"))
 
     def __init__(
         self,

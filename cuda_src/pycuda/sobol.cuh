@@ -27,9 +27,11 @@ __global__ void skip(STATE* states, const WORD* steps, size_t count) {
 // As in arrays/sobol.py.
 enum Distribution { uniform, normal, log_normal, poisson, poisson_of_element };
 
+// A narrower integer gets the high bits. The low ones are all 0 in Sobol64's first 2^32 points.
 template <class Integer>
 __device__ void draw(STATE* state, Integer* out, int, double, double) {
-  *out = Integer(curand(state));
+  constexpr unsigned dropped = sizeof(Integer) < sizeof(WORD) ? word_bits - 8 * sizeof(Integer) : 0;
+  *out = Integer(curand(state) >> dropped);
 }
 
 __device__ inline void draw(STATE* state, float* out, int kind, double mean, double deviation) {

@@ -145,10 +145,11 @@ def test_asynchronous_copies():
     check(back, HOST.T.astype(np.int32))
 
 
+SHIFT = "float a, float *x, float *z", "z[i] = a * x[(i + 1) % n]; // Ends in a comment", "shift"
+
+
 def test_an_elementwise_kernel():
-    shift = ElementwiseKernel(
-        "float a, float *x, float *z", "z[i] = a * x[(i + 1) % n]; // Ends in a comment", "shift"
-    )
+    shift = ElementwiseKernel(*SHIFT)
     x, z = to_gpu(HOST), gpuarray.empty(24, np.float32)
     for factor in (2, 0.5):
         shift(factor, x, z)
@@ -164,6 +165,23 @@ def test_an_elementwise_kernel():
         for _ in range(2):  # The first array says how far `i` runs, on the fast path too.
             shift(3, to_gpu(host), z, stream=stream)
         check(z.get(), np.pad(3 * np.roll(host, -1), (0, 701 - size)))
+
+
+def test_a_subclass_calls_an_elementwise_kernel_by_its_class():
+    class Twice(ElementwiseKernel):
+        def __call__(self, x, z, **named):
+            ElementwiseKernel.__call__(self, 2, x, z, **named)
+
+    twice, z = Twice(*SHIFT), gpuarray.empty(24, np.float32)
+    for host in (HOST, -HOST):
+        twice(to_gpu(host), z, stream=None)
+        check(z.get(), 2 * np.roll(host.ravel(), -1))
+
+
+def test_a_fill_with_four_bytes_at_an_odd_address():
+    whole, pixel = gpuarray.zeros(10, np.uint8), np.dtype([(each, np.uint8) for each in "rgba"])
+    whole[1:-1].view(pixel).fill((1, 2, 3, 4))
+    assert whole.get().tolist() == [0, 1, 2, 3, 4, 1, 2, 3, 4, 0]
 
 
 @pytest.mark.parametrize(
@@ -308,6 +326,7 @@ def test_a_sobol_generator(request, kind):
         assert (points[:4, :2].T / 2**32).tolist() == [[0, 0.5, 0.75, 0.25], [0, 0.5, 0.25, 0.75]]
     else:
         check(points[0], curandom.generate_scramble_constants64(dimensions).get())
+    check(make().gen_uniform(points.shape, "u4").get(), (points // 2 ** (bits - 32)).astype("u4"))
     later = make(offset=2)
     later.call_skip_ahead(3)
     np.testing.assert_allclose(later.gen_uniform(9, "f4").get(), points[5, :9] / 2**bits, atol=1e-6)

@@ -61,6 +61,14 @@ _ABSENT = object()
 _INTEGERS = [np.dtype(code) for code in np.typecodes["AllInteger"]]
 
 
+class CallOfInstance(property):
+    """A `__call__` that gives the instance's own function, so Python makes one call and not two."""
+
+    def __call__(self, instance: object, /, *args: Any, **named: Any) -> Any:
+        """A subclass may call it as a method, as in `Base.__call__(self, x)`."""
+        return self.__get__(instance)(*args, **named)
+
+
 def map_blocks(count: int) -> int:
     return -(-count // MAP_THREADS) if count < MAP_THREADS * MOST_MAP_BLOCKS else MOST_MAP_BLOCKS
 

@@ -21,7 +21,7 @@ from .arguments import ArgumentHandler
 from .constants import function_attribute
 from .contexts import Event
 from .errors import lacking
-from .fast_calls import fast_call
+from .fast_calls import CallOfInstance, fast_call
 
 _MOST_REMEMBERED = 32  # A launcher keeps its stream alive.
 
@@ -54,8 +54,7 @@ class Module:
 class Function:
     """A kernel. Call it, or `prepare` it and use `prepared_call`."""
 
-    # Python finds the instance's own function through this, and so makes one call and not two.
-    __call__ = property(operator.attrgetter("_plain_call"))
+    __call__ = CallOfInstance(operator.attrgetter("_plain_call"))
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel, self._signature = kernel, kernel._declared

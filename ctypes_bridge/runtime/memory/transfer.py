@@ -21,7 +21,7 @@ STAGED_BYTES = 32 << 20
 
 
 def upload(block: Block, address: int, host: HostArray, stream: object) -> None:
-    """Copy from a C-ordered array, which may be changed again as soon as this returns."""
+    """Copy a contiguous array's memory as it lies. It may be changed as soon as this returns."""
     size, driver = host.nbytes, block.context.driver
     if not (0 < size < STAGED_BYTES and _is_simple(block, stream)):
         _copy_with_host(block, address, host, stream, is_upload=True)
@@ -68,7 +68,8 @@ def fill(block: Block, address: int, size: int, pattern: bytes, stream: object) 
     """Repeat a pattern of bytes over `size` bytes, which is a multiple of its length."""
     if size == 0:
         return
-    if (memset := memset_for(pattern)) is None:
+    # A memset needs an aligned address, which a struct of four bytes may not have.
+    if (memset := memset_for(pattern)) is None or address % memset[2]:
         _fill_by_doubling(block, address, size, pattern, stream)
         return
     name, value, width = memset
