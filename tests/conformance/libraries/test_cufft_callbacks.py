@@ -41,7 +41,11 @@ def test_an_unchecked_build(sim):
 @pytest.mark.parametrize(
     ("samples", "powers", "report"),
     [
-        (15, 10, r"(?s)load callback, .* \(15, 0, 0\) read .*`dataIn`.*fft_callbacks.cu:8: return"),
+        (
+            15,
+            10,
+            r"(?s)load callback, .* \(15, 0, 0\) read .*`dataIn`.*fft_callbacks.cu:10: return",
+        ),
         (16, 9, r"store callback, .* \(9, 0, 0\) wrote .*`callerInfo`"),
     ],
 )
@@ -49,6 +53,18 @@ def test_a_callbacks_accesses_are_checked(sim, samples, powers, report):
     arrays = cb.zeros(samples, "i1"), cb.zeros(8, "f4"), cb.zeros(powers, "f4")
     with pytest.raises(cb.KernelFault, match=report):
         library("fft_callbacks", "sim", True).spectrogram(*arrays)
+
+
+def test_a_load_of_unwritten_memory_is_reported(sim):
+    arrays = cb.empty(16, "i1"), cb.full(8, 1, "f4"), cb.zeros(10, "f4")
+    with pytest.raises(cb.KernelFault, match=r"load callback, .*`dataIn`, which nothing had"):
+        library("fft_callbacks", "sim", True).spectrogram(*arrays)
+
+
+def test_a_repeated_transform_calls_its_callbacks_each_time(sim):
+    powers = np.full(6, np.nan, "f4")
+    library("fft_callbacks", "sim", True).repeat_spectrogram(6, powers)
+    assert powers.tolist() == [0, 1, 4, 9, 16, 25]
 
 
 def test_a_callback_of_another_type_is_refused(sim):

@@ -1,6 +1,8 @@
 // cuFFT's callbacks. On a GPU they need its static library, and relocatable device code.
 #include <cufftXt.h>
 
+#include <thread>
+
 #include "../expect.cuh"
 
 // Reads samples of one byte, and multiplies them by a window.
@@ -80,4 +82,37 @@ extern "C" int attach_another_type() {
   cufftHandle plan;
   cufftPlan1d(&plan, 8, CUFFT_C2C, 1);
   return attach(plan, offsets, CUFFT_CB_LD_COMPLEX_DOUBLE);
+}
+
+// Each round has the same launches, and other samples. The checker may spare a repeated launch if
+// Python did not make it, as on another thread.
+extern "C" void repeat_spectrogram(int rounds, float* first_powers) {
+  std::thread([=] {
+    constexpr int batches = 100;
+    const Buffer<signed char> samples(8 * batches);
+    const Buffer<float> window(8), powers(5 * batches);
+    const Buffer<cufftComplex> unused(5 * batches);
+    const float weight = 1;
+    cudaMemcpy(window.data, &weight, sizeof(weight), cudaMemcpyHostToDevice);
+    cufftHandle plan;
+    cufftPlan1d(&plan, 8, CUFFT_R2C, batches);
+    attach(plan, windowed, CUFFT_CB_LD_REAL, window.data);
+    attach(plan, power, CUFFT_CB_ST_COMPLEX, powers.data);
+    cufftSetStream(plan, cudaStreamPerThread);
+    cudaGraph_t graph;
+    cudaGraphExec_t transform;
+    cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+    cufftExecR2C(plan, (cufftReal*)samples.data, unused.data);
+    cudaStreamEndCapture(cudaStreamPerThread, &graph);
+    cudaGraphInstantiate(&transform, graph, 0);
+    for (int round = 0; round < rounds; ++round) {
+      cudaMemset(samples.data, round, 8 * batches);
+      cudaMemset(powers.data, 0, 5 * batches * sizeof(float));
+      cudaGraphLaunch(transform, 0);
+      first_powers[round] = powers.read();
+    }
+    cudaGraphExecDestroy(transform);
+    cudaGraphDestroy(graph);
+    cufftDestroy(plan);
+  }).join();
 }
