@@ -134,6 +134,20 @@ def test_freed_memory_is_not_the_next_arrays(lib, address):
         lib.use(other)
 
 
+@pytest.mark.extended
+def test_host_code_knows_of_another_librarys_free(sim):
+    source = """extern "C" size_t pin() { void* p; return cudaMallocHost(&p, 4), size_t(p); }
+    extern "C" void clear(size_t address) { *(int*)address = 0; }
+    extern "C" void unpin(size_t address) { cudaFreeHost((void*)address); }"""
+    user, owner = (cb.compile(source=source, checked=each) for each in (True, False))
+    first, second = owner.pin(), owner.pin()
+    user.clear(first)
+    user.clear(second)
+    owner.unpin(first)
+    with pytest.raises(cb.KernelFault, match=r"Host code wrote .* freed"):
+        user.clear(first)
+
+
 def test_the_quarantine_holds_no_memory(lib):
     free = cb.zeros(1)._block.context.driver.free_and_total_memory
     before = free()[0]

@@ -17,8 +17,7 @@ enum class Role : char {
   unknown,
   input,    // It is only read, and plainly.
   output,   // It is not read, and each byte has at most one plain write.
-  updated,  // Each byte has one thread, which reads it first, and does not wait before it writes
-            // it.
+  updated,  // Each byte has one thread, which reads it first, and writes it before any wait.
   any,
 };
 

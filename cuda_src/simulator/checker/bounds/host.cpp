@@ -37,6 +37,8 @@ void poison_unwritten(const Allocation& allocation, const char* start, size_t si
 
 }  // namespace
 
+void forget_host_windows() { ++frees; }
+
 void check_host_copy(const void* address, bool is_write) {
   if (const HostCopy* const copy = host_copy_at(address); copy && !copy->is_const)
     stop_at_host_copy(is_write ? "wrote" : "read", *copy);
@@ -108,7 +110,7 @@ void checks::copy_touches(const char* function, const char* verb, const void* po
 }
 
 void checks::host_frees(const void* pointer) {
-  ++frees;
+  forget_host_windows();
   Allocation found;
   if (CB_RUNTIME(simFindNear)(pointer, &found) == cudaSuccess && found.is_freed &&
       found.start == pointer)

@@ -65,6 +65,7 @@ CB_EXPORT void cb_describe_call(const cb_sim::Range* slices, unsigned count, int
   call_facts->discarded.clear();
   call_facts->is_profiling = is_profiling != 0;
   call_facts->is_from_python = true;
+  cb_sim::checker::forget_host_windows();  // This library hears nothing of the others' frees.
 }
 
 void ctypes_bridge::describe_call(const Slice* slices, size_t count) {
