@@ -33,13 +33,13 @@ class Descriptor(ctypes.Structure):
 
 
 class Plan:
-    """A plan for two devices. `status` is that of making it."""
+    """A plan for several devices. `status` is that of making it."""
 
-    def __init__(self, call, shape, kind, batches=1):
+    def __init__(self, call, shape, kind, batches=1, devices=2):
         self.call, self.handle = call, call.create("cufftCreate", kind=ctypes.c_int)
-        call("cufftXtSetGPUs", self.handle, 2, np.zeros(2, "i4"))
+        call("cufftXtSetGPUs", self.handle, devices, np.zeros(devices, "i4"))
         layout = len(shape), np.array(shape, "i4"), None, 1, 0, None, 1, 0
-        tail = TYPES[kind], batches, np.zeros(2, "u8")
+        tail = TYPES[kind], batches, np.zeros(devices, "u8")
         self.status = call.status("cufftMakePlanMany", self.handle, *layout, *tail)
 
     def __call__(self, name, *arguments):
@@ -152,3 +152,15 @@ def test_a_line_in_strings_is_not_transformed_again(sim, capfd):
     plan("ExecDescriptorC2C", data, data, FORWARD)
     assert plan.call.status("cufftXtExecDescriptorC2C", plan.handle, data, data, INVERSE) == 3
     assert "a 1-D transform needs the natural order" in capfd.readouterr().err
+
+
+def test_a_wrong_descriptor_is_refused_with_the_reason(sim, capfd):
+    call, x = Functions(library("sim").address_of), integers(256, "c8")
+    two, four = (Plan(call, [64], "C2C", batches=4, devices=count) for count in (2, 4))
+    data = two.allocate(values=x)
+    assert call.status("cufftXtMemcpy", four.handle, data, 0 * x, TO_DEVICES) == 4
+    assert call.status("cufftXtExecDescriptor", four.handle, data, data, FORWARD) == 4
+    assert capfd.readouterr().err.count("its plan is for 4 devices, and a descriptor for 2") == 2
+    assert (two.get(data, 256, "c8") == x).all()
+    assert [call.status("cufftXtFree", data) for _ in range(2)] == [0, 4]
+    assert "not from cufftXtMalloc, or was freed" in capfd.readouterr().err
