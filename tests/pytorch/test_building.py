@@ -72,6 +72,7 @@ def test_a_lacking_name_is_found_whatever_the_compiler_says(line, name):
     [
         ("auto f(const torch::Tensor& x) { return x.mean(); }", "at::Tensor::mean"),
         ("auto f(torch::Tensor x) { return torch::matmul(x, x); }", "torch::matmul"),
+        ("auto f(torch::Tensor x) { return x.max(x); }", "this form of at::Tensor::max"),
         ("auto f(torch::Tensor x) { return x + x; }", "this operator on tensors"),
         ("void f() { torch::autograd::Variable v; }", "torch::autograd"),
         ("at::Generator generator;", "at::Generator"),

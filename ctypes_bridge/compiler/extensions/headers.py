@@ -64,6 +64,8 @@ _LACKS = [
     rf"no (?:member|type|template) named {_NAME} in (?:namespace )?{_OWNER}",
     rf"{_NAME} has not been declared",
 ]
+# How GCC and nvcc's front end say that a method lacks an overload. clang leaves out the class.
+_LACKS_FORM = re.compile(r"(?:for call to|of overloaded function) .(at::Tensor::\w+)")
 _OUR_NAMESPACE = re.compile(r"(torch|at|c10|py|pybind11)(::|$)")
 _MACRO = re.compile(r"\b(?:STABLE_TORCH|TORCH|AT|C10|THC|PYBIND11)_\w+")
 _QUALIFIED = re.compile(r"(?<![\w:])(?:torch|at|c10|py|pybind11)(?:::\w+)+")
@@ -123,6 +125,8 @@ def _named_by_compiler(complaint: str, log: str) -> str | None:
         name = "::".join(filter(None, (match.groupdict().get("owner"), match["name"])))
         if _OUR_NAMESPACE.match(name) and "::" in name:
             return name
+    if method := _LACKS_FORM.search(complaint):
+        return f"this form of {method[1]}"
     operands = complaint + "".join(_OPERANDS.findall(log)[:1])
     if _OPERATOR.search(complaint) and re.search(r"\b(at|torch)::Tensor\b", operands):
         return "this operator on tensors"
