@@ -24,7 +24,7 @@ _AFTER_THE_HOOKS = ("var-tracking", "forward-propagate", "cprop-registers", "shr
 
 # sim/checked.h sends calls of these to hooks, so they must stay calls.
 _HOOKED_FUNCTIONS = (
-    *("memcpy", "memmove", "memset"),
+    *("memcpy", "memmove", "memset", "memcmp", "memchr", "strlen"),
     *(name + suffix for name in ("sincos", "frexp", "modf", "remquo") for suffix in ("", "f")),
 )
 

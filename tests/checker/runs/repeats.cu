@@ -1,5 +1,6 @@
 // Each scenario repeats a launch until the checker spares it, and then changes one thing.
 #include <cstdio>
+#include <string_view>
 
 constexpr int blocks = 40, threads = 64, n = blocks * threads, rounds = 6;
 
@@ -34,6 +35,15 @@ __global__ void increment(int* y) { y[own()] += 1; }
 __global__ void follow(int* const* table, int* y) { y[own()] = (*table)[own()]; }
 __global__ void sample(cudaTextureObject_t texture, int* y) {
   y[own()] = tex1Dfetch<int>(texture, 0);
+}
+
+// The C library makes these reads.
+__global__ void search(const int* x, int* y, int way) {
+  using Traits = std::char_traits<char>;
+  const char* const text = reinterpret_cast<const char*>(x + n - 1);
+  if (way == 0) y[own()] = Traits::compare(text, "\1\0\0", blockDim.x / 16) != 0;
+  if (way == 1) y[own()] = Traits::find(text, blockDim.x / 16, 2) != nullptr;
+  if (way == 2) y[own()] = Traits::length(text) == 2;
 }
 
 // What this stores stays the same, until the time has come.
@@ -104,6 +114,15 @@ int main() {
     cudaMemcpy(table, &x, sizeof(x), cudaMemcpyHostToDevice);
     const auto copy = [=] { follow<<<blocks, threads>>>(table, y); };
     return repeat(copy), set_last(x, 3), copy(), last(y);
+  });
+  SCENARIO("read by the C library", {
+    int changes = 0;
+    for (int way = 0; way < 3; ++way) {
+      const auto look = [=] { search<<<blocks, threads>>>(x, y, way); };
+      set_last(x, 1), repeat(look), set_last(x, 0x202), look();
+      changes += last(y);
+    }
+    return changes;
   });
   SCENARIO("clock", {
     long long* deadline;

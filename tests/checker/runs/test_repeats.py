@@ -16,6 +16,7 @@ cleared each time: 11 cudaSuccess
 every other element: 50 cudaSuccess
 update: 6 cudaSuccess
 pointer in memory: 3 cudaSuccess
+read by the C library: 3 cudaSuccess
 clock: 1 cudaSuccess
 freed input: 0 cudaErrorIllegalAddress
 unwritten input: 0 cudaErrorLaunchFailure
@@ -31,4 +32,4 @@ new constant: 113 cudaSuccess
 
 @pytest.mark.extended
 def test_only_an_exact_repeat_is_spared(sim, python):
-    assert python(SCRIPT, "run", PROGRAM).stdout == EXPECTED
+    assert python(SCRIPT, "run", "--option=--expt-relaxed-constexpr", PROGRAM).stdout == EXPECTED
