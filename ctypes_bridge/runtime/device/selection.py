@@ -21,21 +21,17 @@ GPU = Backend("gpu", start_nvidia_driver, gpu_allocator, Block)
 SIM = Backend("sim", start_simulator, lambda driver, *_: DriverAllocator(driver), SimulatedBlock)
 
 BACKEND_VARIABLE = "CTYPES_BRIDGE_BACKEND"
-_VARIABLE_KEY = BACKEND_VARIABLE.encode() if os.supports_bytes_environ else BACKEND_VARIABLE
 
 _chosen: str | None = None
 
 
 def backend_named(name: str | None) -> Backend:
     """The backend of that name, or with None the active one."""
-    if name is not None:
+    if name is None:
+        name = _chosen or _checked(os.environ.get(BACKEND_VARIABLE) or "auto", BACKEND_VARIABLE)
+    else:
         _checked(name, "backend")
-    elif (name := _chosen) is None:
-        # Each allocation comes here, and `get` takes a microsecond to find that a name is missing.
-        variables = getattr(os.environ, "_data", None)
-        if variables is None or _VARIABLE_KEY in variables:
-            name = _checked(os.environ.get(BACKEND_VARIABLE) or "auto", BACKEND_VARIABLE)
-    if name in ("gpu", "sim"):
+    if name != "auto":
         return GPU if name == "gpu" else SIM
     if GPU.is_available():
         return GPU
