@@ -297,7 +297,8 @@ def test_a_freed_tensor_is_refused_though_its_offset_is_a_valid_address(paths_of
     """Debian's Python lies at 4 MiB, so a view that far into a freed storage points at its code."""
     torch = pytest.importorskip("torch")
     paths, memory = paths_of("host_floats"), np.zeros(8, np.float32)
-    assert paths.fast(torch.zeros(8), 8) is not DECLINED
+    whole = torch.zeros(8)
+    assert paths.slow(whole, 8) == paths.fast(whole, 8)  # The slow path meets each class first.
     storage = torch._C._construct_storage_from_data_pointer(0, torch.device("cpu"), 1 << 60)
     freed = torch.empty(0).set_(storage, memory.ctypes.data // 4, (8,))
     assert freed.data_ptr() == memory.ctypes.data
