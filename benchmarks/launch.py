@@ -17,7 +17,7 @@ from report import Target, is_installed, medians, publish, times_and_targets
 import ctypes_bridge as cb
 
 SOURCE = Path(__file__).with_name("launch.cu")
-N, LAUNCHES, ROUNDS = 1024, 3000, 21
+N, LAUNCHES, ROUNDS = 1024, 1000, 61  # Short rounds, as the speed of a shared host comes and goes.
 
 BARE = "launcher by bare ctypes"
 TARGETS = [
