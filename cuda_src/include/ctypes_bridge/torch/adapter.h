@@ -179,9 +179,11 @@ struct TupleCrossing {
   using Stored = Tuple;
 
   static Stored from(Handle object) {
-    const Items items(object);
-    size_t next = 0;
-    return Stored{Crossing<Types>::from(items[next++])...};
+    return from_each(Items(object), std::index_sequence_for<Types...>());
+  }
+  template <size_t... Places>
+  static Stored from_each(const Items& items, std::index_sequence<Places...>) {
+    return Stored{Crossing<Types>::from(items[Places])...};
   }
   static Handle to(const Tuple& tuple) {
     const auto all = [](const Types&... each) {

@@ -35,6 +35,8 @@ bool operator==(const Allocation& a, const Allocation& b) {
   return a.start == b.start && a.size == b.size && a.serial == b.serial && a.written == b.written;
 }
 
+}  // namespace
+
 class Recording {
  public:
   // False if that would take too much memory.
@@ -133,8 +135,6 @@ class Recording {
   Scratch scratch_;
   size_t bytes_ = 0;
 };
-
-}  // namespace
 
 struct Repeats::Known {
   std::string identity;
