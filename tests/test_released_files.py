@@ -16,7 +16,7 @@ from ctypes_bridge import pickles
 
 RELEASES = [  # Each one's commit, and the format of its libraries.
     pytest.param("9b85b13", 1, id="0.1.0"),
-    pytest.param("3e2813c", 2, id="0.2.0"),
+    pytest.param("06a650b", 2, id="0.2.0"),
 ]
 
 STORE = '''
