@@ -23,7 +23,7 @@ SOURCE = """__global__ void add(int* x, int step, int n) {
 }"""
 MEASURES = ("Host KiB", "Device KiB", "Files", "Maps")
 SLACK = (8192, 2048, 0, 16)
-PER_LIBRARY = (1024, 0, 0, 6)
+PER_LIBRARY = (1024, 0, 0, 8)  # Five maps hold its file, and two its checker's shared memory.
 
 _edits = itertools.count(1)
 
